@@ -1,0 +1,255 @@
+//! Runs the judge and the schema over a shelf of files, and gives each flag its place.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::{AgentName, Files, PassedOver, Reason, Report, Shelf, Source, map_each};
+use crate::finding::digest;
+use crate::judge::{Change, Flag, Flags, Judge, Object, Status, Verdict, Workload};
+use crate::k8s::Kind;
+use crate::rules::{self, placeholder, waiver};
+use crate::tree::Path;
+use crate::{API_VERSION, Document, Finding, ObjectName, Profile, Related, Severity, schema};
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    /// The namespace of objects that name none.
+    pub namespace: Option<String>,
+    /// Takes every workload for an agent.
+    pub all: bool,
+}
+
+/// Checks files against the standard. Whatever is wrong with them, it is a finding and never a failure.
+pub fn check(sources: &[Source], profile: &Profile, options: &CheckOptions) -> Report {
+    analyze(sources, profile, options).0
+}
+
+/// A finding's fix, in terms that outlive the trees.
+pub(crate) type Plan = Option<Vec<PlannedEdit>>;
+
+pub(crate) struct PlannedEdit {
+    pub source: usize,
+    /// Where its document is in that source.
+    pub document: Range<usize>,
+    pub at: Path,
+    pub change: Change,
+}
+
+/// The report, and a plan for each of its findings.
+pub(crate) fn analyze(sources: &[Source], profile: &Profile, options: &CheckOptions) -> (Report, Vec<Plan>) {
+    let shelf = Shelf::read(sources);
+    let objects = shelf.objects(profile, options);
+    let checker = Checker { files: &Files::new(&shelf, &objects), profile, options };
+    let all = checker.files.objects;
+
+    let mut outcomes = map_each(all, |object| checker.workload(object));
+    let mut agent_of = vec![None; all.len()];
+    for outcome in &outcomes {
+        for &id in &outcome.members {
+            agent_of[id].get_or_insert(outcome.label.clone());
+        }
+    }
+    outcomes.extend(map_each(all, |object| checker.alone(object, agent_of[object.id].as_ref())));
+
+    let mut report = Report::default();
+    for file in shelf.files.iter().filter(|file| file.is_reported()) {
+        report.passed_over.extend(file.passed_over.map(|reason| PassedOver {
+            file: file.source.name.clone(),
+            object: None,
+            reason,
+        }));
+    }
+    let (mut found, mut seen) = (checker.unreadable(), HashSet::new());
+    for outcome in outcomes {
+        report.agents.extend(outcome.agent);
+        report.passed_over.extend(outcome.passed_over);
+        // Agents that share a ConfigMap each find its faults.
+        for (status, finding, plan) in outcome.found {
+            if seen.insert((finding.fingerprint.clone(), finding.message.clone(), finding.location.clone())) {
+                report.waived += usize::from(status == Status::Waived);
+                found.extend((status == Status::Listed).then_some((finding, plan)));
+            }
+        }
+    }
+    found.sort_by(|(a, _), (b, _)| a.location.cmp(&b.location));
+    let plans;
+    (report.findings, plans) = found.into_iter().unzip();
+    (report, plans)
+}
+
+/// What one object adds to the report.
+#[derive(Default)]
+struct Outcome {
+    found: Vec<(Status, Finding, Plan)>,
+    agent: Option<AgentName>,
+    /// The agent as findings name it, and the ids of its objects.
+    label: Option<String>,
+    members: Vec<usize>,
+    passed_over: Option<PassedOver>,
+}
+
+struct Checker<'t> {
+    files: &'t Files<'t>,
+    profile: &'t Profile,
+    options: &'t CheckOptions,
+}
+
+fn name_of(object: &Object<'_>) -> ObjectName {
+    ObjectName { kind: object.kind_name.into(), namespace: object.namespace.into(), name: object.name.into() }
+}
+
+impl<'t> Checker<'t> {
+    fn judge(&self) -> Judge<'t> {
+        Judge { profile: self.profile, world: self.files, all: self.options.all, least: Severity::Info }
+    }
+
+    fn is_reported(&self, object: &Object<'_>) -> bool {
+        self.files.file_of(object).is_reported()
+    }
+
+    fn workload(&self, object: &'t Object<'t>) -> Outcome {
+        let Some(workload) = Workload::of(object) else { return Outcome::default() };
+        let (mut outcome, reason) = if object.is_exempt(self.profile) {
+            (Outcome::default(), Some(Reason::Exempt))
+        } else if object.claims_controller() {
+            (Outcome::default(), Some(Reason::Owned))
+        } else {
+            let verdict = self.judge().workload(workload);
+            (self.record(&verdict, verdict.agent), verdict.agent.is_none().then_some(Reason::NotAnAgent))
+        };
+        let file = &self.files.file_of(object).source.name;
+        let reason = reason.filter(|_| self.is_reported(object));
+        outcome.passed_over =
+            reason.map(|reason| PassedOver { file: file.clone(), object: Some(name_of(object)), reason });
+        outcome
+    }
+
+    /// What needs no workload: the schema, Agent documents, and ConfigMaps that no agent here loads.
+    fn alone(&self, object: &'t Object<'t>, agent: Option<&Option<String>>) -> Outcome {
+        if !self.is_reported(object) {
+            return Outcome::default();
+        }
+        let (home, judge) = (self.files.homes[object.id], self.judge());
+        let is_document = Kind::group_of(home.item.api_version) == Kind::group_of(API_VERSION);
+        let is_lone = agent.is_none() && judge.claims(object);
+        let mut verdict = if is_lone {
+            judge.lone_config_map(object)
+        } else {
+            Verdict { agent: None, objects: vec![object], flags: Vec::new() }
+        };
+
+        if let Some(severity) = self.profile.severity(&rules::schema::RULE) {
+            let mut flags = Flags { rule: &rules::schema::RULE, severity, found: Vec::new() };
+            schema::check(home.item.root, home.item.api_version, home.item.kind, &mut flags);
+            if let Ok(loaded) = &self.files.shelf.docs[home.doc].loaded {
+                schema::check_duplicates(object.root, &loaded.duplicates, &mut flags);
+            }
+            if is_document {
+                self.document(object, &mut flags);
+            } else if (is_lone || agent.is_some()) && self.profile.severity(&placeholder::RULE).is_some() {
+                placeholder::supersede(&mut flags.found);
+            }
+            waiver::apply(object, self.profile, &mut flags.found);
+            verdict.flags.extend(flags.found);
+        }
+        let name = if is_lone { object.name.strip_suffix("-config").unwrap_or(object.name) } else { object.name };
+        let mut outcome = self.record(&verdict, (is_lone || is_document).then_some(name));
+        for (_, finding, _) in outcome.found.iter_mut().filter(|(_, finding, _)| finding.agent.is_none()) {
+            finding.agent = agent.cloned().flatten();
+        }
+        outcome
+    }
+
+    fn document(&self, object: &Object<'t>, flags: &mut Flags<'t>) {
+        let problems =
+            Document::from_node(object.root).map(|document| document.problems(self.profile, Some(object.namespace)));
+        for problem in problems.unwrap_or_else(|invalid| invalid).0 {
+            let text = problem.to_string();
+            let (message, help) =
+                text.rsplit_once("; ").unwrap_or((&text, "see the Agent reference for what each field takes"));
+            let flag = flags.add(problem.place(object.root), message, help).part(&problem.path);
+            flag.rule = problem.rule.and_then(rules::find).unwrap_or(flag.rule);
+        }
+    }
+
+    fn record(&self, verdict: &Verdict<'t>, agent: Option<&str>) -> Outcome {
+        let Some(&first) = verdict.objects.first() else { return Outcome::default() };
+        let label = agent.map(|name| format!("{}/{name}", first.namespace));
+        let flags = verdict.flags.iter().filter(|flag| flag.status != Status::Superseded);
+        let found = flags.filter_map(|flag| self.finding(verdict, flag, &label)).collect();
+        // A ServiceAccount serves every agent in its namespace, so naming its file does not name them all.
+        let is_seen =
+            verdict.objects.iter().any(|object| object.kind != Some(Kind::ServiceAccount) && self.is_reported(object));
+        let file = &self.files.file_of(first).source.name;
+        let name = |name: &str| AgentName {
+            kind: first.kind_name.into(),
+            namespace: first.namespace.into(),
+            name: name.into(),
+            file: file.clone(),
+        };
+        let members = verdict.objects.iter().filter(|_| agent.is_some()).map(|object| object.id).collect();
+        Outcome { found, agent: agent.filter(|_| is_seen).map(name), label, members, passed_over: None }
+    }
+
+    fn finding(
+        &self,
+        verdict: &Verdict<'t>,
+        flag: &Flag<'t>,
+        agent: &Option<String>,
+    ) -> Option<(Status, Finding, Plan)> {
+        let shelf = self.files.shelf;
+        let doc_of = |object: &Object<'_>| self.files.homes[object.id].doc;
+        let object = verdict.object_of(&flag.at).filter(|object| self.is_reported(object))?;
+        let plan = flag.fix.as_ref().and_then(|fix| {
+            let edits = fix.edits.iter().map(|edit| {
+                let doc = doc_of(verdict.object_of(&edit.at).filter(|object| self.is_reported(object))?);
+                let (source, piece) = (shelf.file_of(doc).index, shelf.docs[doc].piece);
+                let document = piece.start..piece.start + piece.text.len();
+                Some(PlannedEdit { source, document, at: edit.at.address(), change: edit.change.clone() })
+            });
+            edits.collect::<Plan>()
+        });
+        let related = flag.related.and_then(|(node, message)| {
+            Some(Related { message, location: shelf.locate(doc_of(verdict.object_of(&node)?), node.highlight()) })
+        });
+        let finding = Finding {
+            rule: flag.rule.id,
+            severity: flag.severity,
+            message: flag.message.clone(),
+            help: flag.help.clone(),
+            location: shelf
+                .locate(doc_of(object), if flag.on_key { flag.at.origin().key } else { flag.at.highlight() }),
+            path: flag.at.path_from(&object.root).to_string(),
+            object: (!object.kind_name.is_empty()).then(|| name_of(object)),
+            fix: flag.fix.as_ref().filter(|_| plan.is_some()).map(|fix| fix.safety),
+            related: related.into_iter().collect(),
+            fingerprint: digest(&flag.identity(object)),
+            agent: agent.clone(),
+        };
+        Some((flag.status, finding, plan))
+    }
+
+    fn unreadable(&self) -> Vec<(Finding, Plan)> {
+        let (shelf, rule) = (self.files.shelf, &rules::syntax::RULE);
+        let finding = |(index, doc): (usize, &super::shelf::Doc<'_>)| {
+            let error = doc.loaded.as_ref().map_or_else(Some, |loaded| loaded.dropped.as_ref())?;
+            let location = shelf.locate(index, error.span);
+            let finding = Finding {
+                rule: rule.id,
+                severity: self.profile.severity(rule)?,
+                message: crate::one_line(&error.message),
+                help: error.help.into(),
+                fingerprint: digest(&format!("{}\n{}\n{}", rule.id, location.file, error.message)),
+                location,
+                path: String::new(),
+                object: None,
+                fix: None,
+                related: Vec::new(),
+                agent: None,
+            };
+            Some((finding, None))
+        };
+        shelf.manifests().filter(|(doc, _)| shelf.file_of(*doc).is_reported()).filter_map(finding).collect()
+    }
+}

@@ -1,0 +1,150 @@
+//! From existing manifests to Agents.
+//!
+//! Fields are read off the manifests, the Agent is rendered again, and whatever does not come back is listed. So the list
+//! stays true whatever the templates and the profile's traits do.
+
+mod compare;
+mod fields;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use self::compare::Difference;
+use self::fields::Field;
+use crate::agent::Resolved;
+use crate::files::{Files, Shelf};
+use crate::judge::{Judge, Object, Subject, Workload};
+use crate::profile::{SIZE, TYPE, default_value};
+use crate::render::{self, NoHelm};
+use crate::{Agent, CheckOptions, Location, Metadata, Problem, Profile, Severity, Source};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Imported {
+    /// With only the fields that differ from what the profile implies.
+    pub agent: Agent,
+    /// What the manifests say that rendering the Agent would not.
+    pub left_out: Vec<LeftOut>,
+    /// What must be filled in by hand before it renders, such as a role that the manifests never gave.
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LeftOut {
+    #[serde(flatten)]
+    pub location: Location,
+    /// The kind of the object that holds it.
+    pub kind: String,
+    pub path: String,
+    pub reason: &'static str,
+}
+
+/// One Agent for each agent workload in the sources.
+pub fn import(sources: &[Source], profile: &Profile, options: &CheckOptions) -> Vec<Imported> {
+    let shelf = Shelf::read(sources);
+    let objects = shelf.objects(profile, options);
+    let files = Files::new(&shelf, &objects);
+    let judge = Judge { profile, world: &files, all: options.all, least: Severity::Error };
+    let wanted = |object: &&Object<'_>| {
+        files.file_of(object).is_reported() && !object.is_exempt(profile) && !object.claims_controller()
+    };
+    let subjects = files
+        .objects
+        .iter()
+        .filter(wanted)
+        .filter_map(Workload::of)
+        .filter_map(|workload| Subject::discover(workload, None, &judge));
+    subjects.map(|subject| import_one(&subject, &files)).collect()
+}
+
+fn import_one<'t>(subject: &Subject<'t>, files: &Files<'t>) -> Imported {
+    let (profile, read) = (subject.profile, fields::read(subject));
+    // One trait at a time, keep the value that explains the most with the fewest fields.
+    let mut best = Attempt::new(subject, Vec::new(), &read);
+    for name in [TYPE].into_iter().chain(profile.traits.names().filter(|name| *name != TYPE)) {
+        let others = best.traits.clone();
+        for (value, _) in profile
+            .traits
+            .values(name)
+            .into_iter()
+            .filter(|(value, meaning)| value != default_value(name) && meaning.chart.is_none())
+        {
+            let keys = if [SIZE, TYPE].contains(&name) { vec![name] } else { vec!["traits", name] };
+            let attempt = Attempt::new(subject, [&others[..], &[Field::new(&keys, value)]].concat(), &read);
+            if attempt.cost() < best.cost() {
+                best = attempt;
+            }
+        }
+    }
+    let agent = agent(subject, best.traits.iter().chain(&best.fields), "");
+    let left_out = |difference: &Difference<'t>| {
+        let Difference { object, at, reason } = difference;
+        let location = files.shelf.locate(files.homes[object.id].doc, at.highlight());
+        LeftOut { location, kind: object.kind_name.into(), path: at.path_from(&object.root).to_string(), reason }
+    };
+    Imported {
+        left_out: best.differences.iter().flatten().map(left_out).collect(),
+        problems: Resolved::new(&agent, profile, None).err().unwrap_or_default().0,
+        agent,
+    }
+}
+
+/// The Agent that one choice of traits leads to.
+struct Attempt<'t> {
+    traits: Vec<Field>,
+    fields: Vec<Field>,
+    /// `None` if it does not render.
+    differences: Option<Vec<Difference<'t>>>,
+}
+
+impl<'t> Attempt<'t> {
+    fn new(subject: &Subject<'t>, traits: Vec<Field>, read: &[Field]) -> Self {
+        let build = |fields: &[Field]| {
+            let mut agent = agent(subject, traits.iter().chain(fields), "unknown");
+            // A name that an Agent cannot have is for the user to change, and must not hide the rest.
+            if !(crate::k8s::names::SERVICE.holds)(&agent.metadata.name) {
+                agent.metadata = Metadata::named("unnamed".into(), None);
+            }
+            render::build(&Resolved::new(&agent, subject.profile, None)?, &NoHelm)
+        };
+        let mut fields = read.to_vec();
+        let objects = loop {
+            let before = fields.len();
+            match build(&fields) {
+                Ok(objects) => break objects,
+                Err(invalid) => fields.retain(|field| !invalid.0.iter().any(|problem| field.is_at(&problem.path))),
+            }
+            if fields.len() == before {
+                return Self { traits, fields, differences: None };
+            }
+        };
+        // Requests go before limits, so that no step leaves a request above a default limit.
+        let mut index = 0;
+        while index < fields.len() {
+            let fewer = || [&fields[..index], &fields[index + 1..]].concat();
+            if fields[index].may_be_implied(subject.profile) && build(&fewer()).is_ok_and(|same| same == objects) {
+                fields.remove(index);
+            } else {
+                index += 1;
+            }
+        }
+        Self { differences: Some(compare::differences(subject, &objects)), traits, fields }
+    }
+
+    fn cost(&self) -> (usize, usize) {
+        (self.differences.as_ref().map_or(usize::MAX, Vec::len), self.fields.len() + self.traits.len())
+    }
+}
+
+fn agent<'a>(subject: &Subject<'_>, fields: impl Iterator<Item = &'a Field>, default_role: &str) -> Agent {
+    let mut spec = json!({"role": default_role});
+    for field in fields {
+        *field.keys.iter().fold(&mut spec, |value: &mut Value, key| &mut value[key]) = field.value.clone();
+    }
+    let namespace = (!subject.is_at_home()).then(|| subject.namespace().into());
+    Agent {
+        metadata: Metadata::named(subject.name.into(), namespace),
+        spec: serde_json::from_value(spec).unwrap_or_default(),
+    }
+}

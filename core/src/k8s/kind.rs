@@ -1,0 +1,89 @@
+//! The kinds of object that the standard speaks of.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Deployment,
+    StatefulSet,
+    DaemonSet,
+    ReplicaSet,
+    ReplicationController,
+    Job,
+    CronJob,
+    Pod,
+    ConfigMap,
+    Service,
+    ServiceAccount,
+    Namespace,
+    SecretProviderClass,
+}
+
+/// Each kind with its name and `apiVersion`, in the order of the enum.
+const KINDS: [(Kind, &str, &str); 13] = [
+    (Kind::Deployment, "Deployment", "apps/v1"),
+    (Kind::StatefulSet, "StatefulSet", "apps/v1"),
+    (Kind::DaemonSet, "DaemonSet", "apps/v1"),
+    (Kind::ReplicaSet, "ReplicaSet", "apps/v1"),
+    (Kind::ReplicationController, "ReplicationController", "v1"),
+    (Kind::Job, "Job", "batch/v1"),
+    (Kind::CronJob, "CronJob", "batch/v1"),
+    (Kind::Pod, "Pod", "v1"),
+    (Kind::ConfigMap, "ConfigMap", "v1"),
+    (Kind::Service, "Service", "v1"),
+    (Kind::ServiceAccount, "ServiceAccount", "v1"),
+    (Kind::Namespace, "Namespace", "v1"),
+    (Kind::SecretProviderClass, "SecretProviderClass", "secrets-store.csi.x-k8s.io/v1"),
+];
+
+impl Kind {
+    pub fn all() -> impl Iterator<Item = Self> {
+        KINDS.iter().map(|(kind, ..)| *kind)
+    }
+
+    /// A custom resource may borrow a built-in name, as Knative's Service does. Its group always has a dot.
+    pub fn identify(group: &str, name: &str) -> Option<Self> {
+        Self::all().find(|kind| kind.name() == name && (!group.contains('.') || group == kind.group()))
+    }
+
+    pub fn group_of(api_version: &str) -> &str {
+        api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+
+    pub fn name(self) -> &'static str {
+        KINDS[self as usize].1
+    }
+
+    pub fn api_version(self) -> &'static str {
+        KINDS[self as usize].2
+    }
+
+    pub fn group(self) -> &'static str {
+        Self::group_of(self.api_version())
+    }
+
+    /// The name in URLs and RBAC rules.
+    pub fn plural(self) -> String {
+        self.name().to_ascii_lowercase() + if self.name().ends_with('s') { "es" } else { "s" }
+    }
+
+    pub fn is_workload(self) -> bool {
+        self as usize <= Self::Pod as usize
+    }
+
+    /// Whether built-in controllers make objects of this kind from other workloads.
+    pub fn is_derived(self) -> bool {
+        matches!(self, Self::Pod | Self::ReplicaSet | Self::Job)
+    }
+
+    pub fn serves(self) -> bool {
+        !matches!(self, Self::Job | Self::CronJob)
+    }
+
+    /// Where a workload keeps its pod's `metadata` and `spec`; a Pod is its own template.
+    pub fn template_path(self) -> Option<&'static str> {
+        match self {
+            Self::Pod => None,
+            Self::CronJob => Some("spec.jobTemplate.spec.template"),
+            _ => Some("spec.template"),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The one way in which translators' values and traits' overlays are combined.
+
+use serde_json::Value;
+
+/// Mappings merge by key, and null removes a key. Lists of mappings merge by `name`, and an item with no name is added
+/// unless it is there already. Anything else, a list of scalars included, is replaced.
+pub(super) fn merge(base: &mut Value, patch: Value) {
+    match (base, patch) {
+        (base, Value::Object(patch)) => {
+            if !base.is_object() {
+                *base = Value::Object(Default::default());
+            }
+            for (key, value) in patch {
+                match base.as_object_mut() {
+                    Some(map) if value.is_null() => drop(map.remove(&key)),
+                    _ => merge(&mut base[key], value),
+                }
+            }
+        }
+        (Value::Array(items), Value::Array(patch)) if items.iter().chain(&patch).all(Value::is_object) => {
+            let known = items.len();
+            for item in patch {
+                let is_same = |other: &&mut Value| {
+                    if item["name"].is_string() { other["name"] == item["name"] } else { **other == item }
+                };
+                match items[..known].iter_mut().find(is_same) {
+                    Some(same) => merge(same, item),
+                    None => items.push(item),
+                }
+            }
+        }
+        (base, patch) => *base = patch,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn lists_merge_by_name() {
+        let mut base =
+            json!({"env": [{"name": "A", "value": "1"}], "tolerations": [{"key": "a"}], "args": ["x"], "gone": 1});
+        let patch = json!({
+            "env": [{"name": "B"}, {"name": "A", "value": "2"}],
+            "tolerations": [{"key": "a"}, {"key": "b"}],
+            "args": ["y"],
+            "gone": null,
+            "new": {"kept": 1, "absent": null},
+        });
+        super::merge(&mut base, patch);
+        let expected = json!({
+            "env": [{"name": "A", "value": "2"}, {"name": "B"}],
+            "tolerations": [{"key": "a"}, {"key": "b"}],
+            "args": ["y"],
+            "new": {"kept": 1},
+        });
+        assert_eq!(base, expected);
+    }
+}

@@ -1,0 +1,26 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "config-env-from",
+    severity: Error,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "The agent container loads a ConfigMap with `envFrom`.",
+        "That is how the agent learns where the gateway is, and how a new setting reaches it without a change to the \
+         workload.\n\n`fix --unsafe` adds a reference to `<name>-config`.",
+        Example::new(
+            "          envFrom:\n            - configMapRef:\n                name: decomposer-config\n",
+            "          envFrom: []\n",
+        ),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    if agent.config.layers.is_empty() {
+        let (sources, name) = (agent.container.get("envFrom"), config_name(agent.name));
+        let help = format!("add an envFrom.configMapRef for {}, or the agent cannot find the gateway", show(&name));
+        flags
+            .add(sources, "the agent container loads no ConfigMap", help)
+            .fix(Unsafe, || [Edit::push(sources, json!({"configMapRef": {"name": name}}))]);
+    }
+}

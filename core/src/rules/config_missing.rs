@@ -1,0 +1,34 @@
+use super::prelude::*;
+use crate::render::objects;
+
+pub(super) static RULE: Rule = Rule {
+    id: "config-missing",
+    severity: Error,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "Each ConfigMap that the agent container loads is found, unless it is `optional`.",
+        "A pod whose ConfigMap is missing stops at `CreateContainerConfigError`. A ConfigMap that a kustomization generates, or \
+         that may be in a document that cannot be read, counts as unknown rather than missing.\n\n\
+         `fix --unsafe` writes a missing `<name>-config` after the workload.",
+        Example::new("metadata:\n  name: decomposer-config\n", "metadata:\n  name: decomposer-settings\n"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    for layer in agent.config.layers.iter().filter(|layer| layer.map.is_absent() && !layer.is_optional()) {
+        let name = layer.reference.get("name");
+        let message = format!("there is no ConfigMap {} in namespace {}", show(name.text()), show(agent.namespace()));
+        flags.add(name, message, "create it or correct the name, or the pod cannot start").part(name.text()).fix(
+            Unsafe,
+            || {
+                // Other rules fill in the URLs once the ConfigMap is there.
+                let data = agent
+                    .port()
+                    .map_or(json!({LOG_LEVEL: "INFO"}), |port| json!({LOG_LEVEL: "INFO", PORT: port.to_string()}));
+                let map = objects::config_map(name.text(), agent.declared_namespace(), data);
+                (name.text() == config_name(agent.name) && layer.prefix.is_empty())
+                    .then(|| Edit::add_document(agent.object, map))
+            },
+        );
+    }
+}

@@ -1,0 +1,32 @@
+use super::prelude::*;
+use std::collections::BTreeMap;
+
+pub(super) static RULE: Rule = Rule {
+    id: "env-duplicate",
+    severity: Warning,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "No name stands twice in a container's `env`.",
+        "The last entry wins, and is the one that other rules judge. There is no fix, because on a stored workload `kubectl apply` \
+         deletes both entries when one is dropped: remove the entry, then use `kubectl replace` or apply twice.",
+        Example::new(
+            "            - name: OTEL_TRACES_EXPORTER\n              value: \"otlp\"\n",
+            "            - name: OTEL_LOGS_EXPORTER\n              value: \"none\"\n",
+        )
+        .before("            - name: OTEL_LOGS_EXPORTER"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    for container in agent.containers() {
+        let mut seen = BTreeMap::new();
+        for name in container.get("env").items().filter_map(|entry| entry.get("name").present()) {
+            if let Some(first) = seen.insert(name.text(), name) {
+                let help = "keep one, then apply twice: `kubectl apply` first deletes both";
+                flags
+                    .add(name, format!("{} is set twice, and the last one wins", show(name.text())), help)
+                    .see(first, "first set here");
+            }
+        }
+    }
+}

@@ -1,0 +1,29 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "file-layout",
+    severity: Info,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "On disk, the agent has `k8s/configmap.yaml` and `k8s/deployment.yaml`.",
+        "Pipelines and people look for an agent's manifests there. Standard input and admission requests are not judged.",
+        Example::new("k8s/deployment.yaml", "deploy/app.yaml"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let Some(file) = agent.object.file else { return };
+    let is_at = |file: &str, path: &str| {
+        file.strip_suffix(path).is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
+    };
+    let config_files: Vec<_> = agent.config.maps().filter_map(|map| map.file).collect();
+    let message = if !is_at(file, "k8s/deployment.yaml") {
+        "the agent's workload is not in k8s/deployment.yaml"
+    } else if !config_files.is_empty() && !config_files.iter().any(|file| is_at(file, "k8s/configmap.yaml")) {
+        "the agent's ConfigMap is not in k8s/configmap.yaml"
+    } else {
+        return;
+    };
+    let help = "keep the ConfigMap in k8s/configmap.yaml, and the workload and Service in k8s/deployment.yaml";
+    flags.add(agent.object.root.at("metadata.name"), message, help);
+}

@@ -1,0 +1,26 @@
+use super::prelude::*;
+use crate::k8s::image;
+
+pub(super) static RULE: Rule = Rule {
+    id: "image-pull-policy",
+    severity: Warning,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "An image tagged `latest`, or with neither tag nor digest, has no pull policy other than `Always`.",
+        "Otherwise each node keeps whichever build it pulled first, and replicas run different code. Leaving the policy out is fine, \
+         since Kubernetes then uses `Always` for such an image.\n\n`fix --unsafe` sets it.",
+        Example::new("          imagePullPolicy: Always\n", "          imagePullPolicy: IfNotPresent\n"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    for container in agent.containers() {
+        let (image, policy) = (container.get("image").text(), container.get("imagePullPolicy"));
+        if !image.is_empty() && image::floats(image) && matches!(policy.text(), "IfNotPresent" | "Never") {
+            let message = format!("the image's tag moves, but imagePullPolicy {}", state(policy));
+            flags
+                .add(policy, message, "use `Always` or pin the image, or nodes keep running old builds")
+                .fix(Unsafe, || [Edit::set(policy, "Always")]);
+        }
+    }
+}

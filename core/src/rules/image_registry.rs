@@ -1,0 +1,36 @@
+use super::prelude::*;
+use crate::judge::injected;
+use crate::k8s::image;
+
+pub(super) static RULE: Rule = Rule {
+    id: "image-registry",
+    severity: Error,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "Where the profile has `allowedRegistries`, every container's image is from one of them.",
+        "An agent holds the platform's credentials, so its code must come from a place that the platform trusts. Hosts and paths \
+         match by whole segments: `registry.example` does not allow `registry.example.net`. An image with no host is from `docker.io`.",
+        Example::new(
+            "          image: bstagecjotdevacr.azurecr.io/decomposer:latest\n",
+            "          image: someone/decomposer:latest\n",
+        )
+        .with_profile("allowedRegistries: [bstagecjotdevacr.azurecr.io]\n"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let allowed = &agent.profile.allowed_registries;
+    if allowed.is_empty() {
+        return;
+    }
+    for container in agent.containers().filter(|container| !injected::is_container(agent, *container)) {
+        let field = container.get("image");
+        if !field.is_empty() && !allowed.iter().any(|prefix| image::is_from(field.text(), prefix)) {
+            let repository = image::repository(field.text());
+            let message = format!("image {} is not from an allowed registry", show(&repository));
+            flags
+                .add(field, message, format!("push it to {}", one_of(allowed)))
+                .part(repository.split('/').next().unwrap_or_default());
+        }
+    }
+}

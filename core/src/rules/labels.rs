@@ -1,0 +1,41 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "labels",
+    severity: Warning,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "The workload and its pod template have `app: <name>`, and the workload has `component: agent`.",
+        "Dashboards, cost reports and `kubectl get -l` find agents by these labels.\n\n\
+         `fix` adds a missing label. Changing one takes `--unsafe`, and changes the selectors that use it too; a stored \
+         workload's selector cannot change, so that workload must then be made anew.",
+        Example::new("    app: decomposer\n    component: agent\n", "    app: decomposer\n"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let own = agent.labels();
+    let mut wanted = vec![(own.get("app"), agent.name, "workload"), (own.get("component"), "agent", "workload")];
+    if !own.is(&agent.pod_labels) {
+        wanted.push((agent.pod_labels.get("app"), agent.name, "pod template"));
+    }
+    for (label, value, holder) in wanted {
+        if label.text() != value {
+            let message = format!("the {holder}'s label `{}` {}", label.key(), state(label));
+            flags
+                .add(label, message, format!("set it to {}, or queries for agents miss this one", show(value)))
+                .part(label.text())
+                .fix(safe_if(!label.exists()), || relabel(agent, label, value));
+        }
+    }
+}
+
+/// Sets a label, and any selector that picks the pods by its old value.
+fn relabel<'t>(agent: &Subject<'t>, label: Node<'t>, value: &str) -> Vec<Edit<'t>> {
+    let own = agent.object.root.at("spec.selector");
+    let selectors =
+        [own, own.get("matchLabels")].into_iter().chain(agent.service.found().map(|s| s.root.at("spec.selector")));
+    let uses = selectors.map(|selector| selector.get(label.key()));
+    let uses = uses.filter(|used| agent.pod_labels.contains(&label) && used.exists() && used.text() == label.text());
+    [label].into_iter().chain(uses).map(|node| Edit::set(node, value)).collect()
+}

@@ -1,0 +1,35 @@
+use super::prelude::*;
+use crate::judge::Workload;
+
+pub(super) static RULE: Rule = Rule {
+    id: "not-an-agent",
+    severity: Warning,
+    checks: &[Check::Bystander(check)],
+    page: Page::new(
+        "A workload declared in a governed namespace is an agent, or exempt.",
+        "No other rule of the standard applies to a workload that is no agent, so a cache or a migration Job is left alone. \
+         This finding makes that visible. A platform that wants only agents in its namespaces raises it to `error`, and lists \
+         the rest under `exempt`.",
+        Example::new(
+            "apiVersion: v1\nkind: Pod\nmetadata: {name: redis, namespace: cache}\nspec:\n  containers: [{name: redis, image: \"redis:7\"}]\n",
+            "apiVersion: v1\nkind: Pod\nmetadata: {name: redis, namespace: agents}\nspec:\n  containers: [{name: redis, image: \"redis:7\"}]\n",
+        )
+        .in_new_file(),
+    ),
+};
+
+fn check<'t>(workload: &Workload<'t>, profile: &Profile, flags: &mut Flags<'t>) {
+    let object = workload.object;
+    if object.is_governed(profile) {
+        flags.add(
+            object.root.at("metadata.name"),
+            format!(
+                "{} {} is in governed namespace {}, but is no agent",
+                object.kind_name,
+                show(object.name),
+                show(object.namespace)
+            ),
+            "label it `component: agent` if it is one; else move it, or add it to the profile's `exempt`",
+        );
+    }
+}

@@ -1,0 +1,66 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "otel-env",
+    severity: Error,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "The six OpenTelemetry variables are set inline, to the standard's values.",
+        "`OTEL_SERVICE_NAME` is `<name>`. `OTEL_LOGS_EXPORTER` and `OTEL_METRICS_EXPORTER` include `otlp`. \
+         `OTEL_METRIC_EXPORT_INTERVAL` is a positive integer. `OTEL_SEMCONV_STABILITY_OPT_IN` includes `http` or `http/dup`. \
+         `OTEL_RESOURCE_ATTRIBUTES` is set. They must be inline because the operator's webhook does not look into ConfigMaps, and \
+         adds its own values over them.\n\n`fix` adds a missing variable, other than the attributes. Changing one takes `--unsafe`.",
+        Example::new(
+            "            - name: OTEL_SERVICE_NAME\n              value: \"decomposer\"\n",
+            "            - name: OTEL_SERVICE_NAME\n              value: \"policy-transformer\"\n",
+        ),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let interval = agent.profile.metric_export_interval.to_string();
+    let includes = |list: &str, wanted: &str| list.split(',').any(|item| item.trim() == wanted);
+    let mut require = |name, wanted: &str, otherwise: &str, holds: &dyn Fn(&str) -> bool| {
+        check_variable(agent, name, wanted, otherwise, holds, flags);
+    };
+    require(OTEL_SERVICE_NAME, agent.name, "its telemetry is filed under another name", &|value| value == agent.name);
+    require(OTEL_ATTRIBUTES, "", "its telemetry cannot be told from other agents'", &|value| !value.trim().is_empty());
+    require(OTEL_LOGS, "otlp", "its logs are not exported", &|value| includes(value, "otlp"));
+    require(OTEL_METRICS, "otlp", "its metrics are not exported", &|value| includes(value, "otlp"));
+    require(OTEL_INTERVAL, &interval, "the SDK falls back to a minute", &|value| {
+        value.trim().parse::<i64>().is_ok_and(|ms| ms > 0)
+    });
+    require(OTEL_OPT_IN, "http", "HTTP metrics get their old names", &|value| {
+        includes(value, "http") || includes(value, "http/dup")
+    });
+}
+
+/// `wanted` is empty where only the agent's team knows the value.
+fn check_variable<'t>(
+    agent: &Subject<'t>,
+    name: &str,
+    wanted: &str,
+    otherwise: &str,
+    holds: &dyn Fn(&str) -> bool,
+    flags: &mut Flags<'t>,
+) {
+    let help = || match wanted {
+        "" => format!(
+            "set service.namespace, service.version, deployment.environment and agent.type in it, or {otherwise}"
+        ),
+        _ => format!("set it inline to {}, or {otherwise}", show(wanted)),
+    };
+    let Some(entry) = agent.env(name) else {
+        let list = agent.container.get("env");
+        let add = || (!wanted.is_empty()).then(|| Edit::push(list, json!({"name": name, "value": wanted})));
+        flags.add(list, format!("{name} is not set inline"), help()).part(name).fix(Safe, add);
+        return;
+    };
+    let (value, expanded) = (entry.get("value"), agent.expand(entry));
+    if entry.get("valueFrom").exists() {
+        flags.add(entry.get("valueFrom"), format!("{name} is not an inline value"), help());
+    } else if !expanded.contains(Subject::UNKNOWN) && !holds(&expanded) {
+        let set = || (!wanted.is_empty()).then(|| Edit::set(value, wanted));
+        flags.add(value, format!("{name} {}", state(value)), help()).part(value.text()).fix(Unsafe, set);
+    }
+}

@@ -1,0 +1,87 @@
+//! A rule's documentation, from which `plimsoll explain` and the site's rule pages are made.
+
+use crate::{Agent, NoHelm, Profile, RenderOptions, Source, render};
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Page {
+    /// When the rule holds, in one sentence of Markdown. Names in it are the default profile's.
+    pub summary: &'static str,
+    /// Why it matters, its limits, and what `fix` does about it.
+    pub details: &'static str,
+    pub example: Example,
+}
+
+impl Page {
+    pub(super) const fn new(summary: &'static str, details: &'static str, example: Example) -> Self {
+        // Text that nothing refers to is not linked, which keeps it out of the policy.
+        if cfg!(feature = "authoring") {
+            Self { summary, details, example }
+        } else {
+            Self { summary: "", details: "", example: Example::new("", "") }
+        }
+    }
+}
+
+/// Two versions of a few lines of a sample agent's manifests.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Example {
+    pub passing: &'static str,
+    pub failing: &'static str,
+    /// The profile under which the example holds; empty for the default one.
+    pub profile: &'static str,
+    place: Place,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Place {
+    /// The passing text is in the sample as it is.
+    InSample,
+    /// Either text goes in before this one.
+    Before(&'static str),
+    /// Either text is a further file.
+    NewFile,
+}
+
+impl Example {
+    pub(super) const fn new(passing: &'static str, failing: &'static str) -> Self {
+        Self { passing, failing, profile: "", place: Place::InSample }
+    }
+
+    pub(super) const fn before(self, text: &'static str) -> Self {
+        Self { place: Place::Before(text), ..self }
+    }
+
+    pub(super) const fn in_new_file(self) -> Self {
+        Self { place: Place::NewFile, ..self }
+    }
+
+    pub(super) const fn with_profile(self, profile: &'static str) -> Self {
+        Self { profile, ..self }
+    }
+
+    /// Whole files that pass the rule.
+    pub fn passing_files(&self) -> Vec<Source> {
+        self.files(self.passing)
+    }
+
+    /// Whole files that break it.
+    pub fn failing_files(&self) -> Vec<Source> {
+        self.files(self.failing)
+    }
+
+    fn files(&self, lines: &str) -> Vec<Source> {
+        let mut agent = Agent::new("decomposer", "planner");
+        agent.spec.secrets.insert("AZURE_OPENAI_API_KEY".into(), "azure-openai-api-key".into());
+        let sample = render(&agent, &Profile::default(), &RenderOptions::default(), &NoHelm).map(|sample| sample.files);
+        let edit = |text: String| match self.place {
+            Place::InSample => text.replacen(self.passing, lines, 1),
+            Place::Before(next) => text.replacen(next, &format!("{lines}{next}"), 1),
+            Place::NewFile => text,
+        };
+        let files =
+            sample.into_iter().flatten().map(|file| Source::new(edit(format!("k8s/{}", file.name)), edit(file.text)));
+        files.chain(matches!(self.place, Place::NewFile).then(|| Source::new("k8s/more.yaml", lines))).collect()
+    }
+}

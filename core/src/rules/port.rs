@@ -1,0 +1,27 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "port",
+    severity: Error,
+    checks: &[Check::Server(check)],
+    page: Page::new(
+        "`PORT`, if it is set, is the agent port.",
+        "The agent listens on `PORT`, while the probes and the Service go to the container's port: the one named `http`, else the \
+         first. If they differ, the pod never becomes ready. Only you know which is right, so there is no fix.",
+        Example::new("  PORT: \"8000\"\n", "  PORT: \"8080\"\n"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let (Some(variable), Some(declared), Some(port)) = (agent.variable(PORT).found(), agent.port_node(), agent.port())
+    else {
+        return;
+    };
+    if variable.exists() && variable.int() != Some(port) {
+        let message = format!("PORT {}, but the container's port is {port}", state(variable));
+        flags
+            .add(variable, message, "make them the same, or the pod never becomes ready")
+            .part(variable.text())
+            .see(declared, "the container's port");
+    }
+}

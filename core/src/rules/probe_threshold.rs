@@ -1,0 +1,31 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "probe-threshold",
+    severity: Warning,
+    checks: &[Check::Server(check)],
+    page: Page::new(
+        "Each probe's `failureThreshold` is 3 or more.",
+        "An agent that waits on a model can miss one probe. With a lower threshold, that restarts it or takes it out of service. An \
+         agent that starts slowly needs a longer `initialDelaySeconds` instead.\n\n`fix` restores the threshold.",
+        Example::new("            failureThreshold: 3\n", "            failureThreshold: 1\n"),
+    ),
+};
+
+/// What Kubernetes puts in place of zero or nothing.
+const DEFAULT: i64 = 3;
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let least = agent.profile.failure_threshold;
+    for probe in PROBES.into_iter().filter_map(|name| agent.container.get(name).present()) {
+        let field = probe.get("failureThreshold");
+        let threshold = field.int().filter(|value| *value != 0).unwrap_or(DEFAULT);
+        if (1..least.into()).contains(&threshold) {
+            let help = format!("use {least} or more; for a slow start, raise initialDelaySeconds instead");
+            flags
+                .add(field, format!("the {}'s failureThreshold is {threshold}", probe.key()), help)
+                .part(&threshold.to_string())
+                .fix(Safe, || [Edit::set(field, least)]);
+        }
+    }
+}

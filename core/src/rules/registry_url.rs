@@ -1,0 +1,44 @@
+use super::prelude::*;
+use crate::k8s::url;
+
+pub(super) static RULE: Rule = Rule {
+    id: "registry-url",
+    severity: Error,
+    checks: &[Check::Agent(check), Check::LoneConfigMap(check_alone)],
+    page: Page::new(
+        "`REGISTRY_URL` is the gateway's URL.",
+        "The agent registers there when it starts; with another address it runs, and nobody can call it. A closing `/` or `:80` \
+         is fine.\n\n`fix` adds the key. Repointing it takes `--unsafe`.",
+        Example::new(
+            "  REGISTRY_URL: \"http://agent-gateway.agents.svc.cluster.local\"\n",
+            "  REGISTRY_URL: \"http://localhost:8080\"\n",
+        ),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    if let Some(value) = agent.config_entry(REGISTRY_URL) {
+        check_value(value, agent.profile, flags);
+    }
+}
+
+fn check_alone<'t>(map: &Object<'t>, profile: &Profile, flags: &mut Flags<'t>) {
+    let value = map.root.get("data").get(REGISTRY_URL);
+    if value.is_written() {
+        check_value(value, profile, flags);
+    }
+}
+
+fn check_value<'t>(value: Node<'t>, profile: &Profile, flags: &mut Flags<'t>) {
+    if !profile.gateway_url.all().iter().any(|gateway| url::same(value.text(), gateway)) {
+        let gateway = profile.gateway_url.first();
+        flags
+            .add(
+                value,
+                format!("{REGISTRY_URL} {}", state(value)),
+                format!("use {gateway}, or the agent never registers"),
+            )
+            .part(url::host(value.text()))
+            .fix(safe_if(!value.exists()), || (value.key() == REGISTRY_URL).then(|| Edit::set(value, gateway)));
+    }
+}

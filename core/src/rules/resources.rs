@@ -1,0 +1,44 @@
+use super::prelude::*;
+use crate::Resources;
+use crate::k8s::quantity;
+
+pub(super) static RULE: Rule = Rule {
+    id: "resources",
+    severity: Error,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "The agent container has CPU and memory requests and limits.",
+        "Without requests the scheduler overfills nodes; without limits one agent starves its neighbours.\n\n\
+         `fix --unsafe` adds the default size's amounts, keeping each request within its limit.",
+        Example::new(
+            "            limits:\n              memory: 1Gi\n              cpu: 500m\n",
+            "            limits:\n              cpu: 500m\n",
+        ),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    for (side, name) in Resources::REQUIRED {
+        let field = agent.resource(side, name);
+        if !field.exists() {
+            let (noun, otherwise) = match side {
+                "requests" => ("request", "the scheduler may overfill its node"),
+                _ => ("limit", "it can starve its neighbours"),
+            };
+            let help = format!("set resources.{side}.{name}, or {otherwise}");
+            flags
+                .add(field, format!("the agent container has no {name} {noun}"), help)
+                .fix(Unsafe, || fill(agent, side, name));
+        }
+    }
+}
+
+fn fill<'t>(agent: &Subject<'t>, side: &'static str, name: &'static str) -> Option<Edit<'t>> {
+    let defaults = agent.profile.traits.default_resources();
+    let default = defaults.side(side).get(name)?;
+    let other = agent.resource(if side == "requests" { "limits" } else { "requests" }, name).text();
+    let clashes = quantity::parse(other)
+        .zip(default.value())
+        .is_some_and(|(other, default)| (other < default) == (side == "requests"));
+    Some(Edit::set(agent.resource(side, name), if clashes { other } else { &default.0 }))
+}

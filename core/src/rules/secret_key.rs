@@ -1,0 +1,46 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "secret-key",
+    severity: Error,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "Each key that is asked of the synced Secret is in it.",
+        "A pod that asks for a key that is not there stops at `CreateContainerConfigError`. The keys are the profile's \
+         `secretKeys` if it lists any, else those that the SecretProviderClass syncs if it is at hand. An `optional` key is not judged.",
+        Example::new("                  key: azure-openai-api-key\n", "                  key: azure-openai-key\n")
+            .with_profile("secretKeys: [azure-openai-api-key, azure-openai-endpoint]\n"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let uses = agent.secret_uses();
+    for secret in agent.profile.secret.all() {
+        let references = uses.iter().filter(|used| used.name.text() == secret).map(|used| used.reference);
+        let keys = references
+            .filter(|reference| !reference.get("optional").is_true())
+            .flat_map(|reference| [reference].into_iter().chain(reference.get("items").items()))
+            .filter_map(|holder| holder.get("key").present());
+        let mut keys = keys.peekable();
+        let Some(known) = keys.peek().and_then(|_| synced_keys(agent, secret)) else { continue };
+        for key in keys.filter(|key| !known.contains(&key.text())) {
+            let choice =
+                if (1..=8).contains(&known.len()) { format!("use {}, or ", one_of(&known)) } else { String::new() };
+            let help = format!("{choice}have the platform team sync it; the pod cannot start without it");
+            flags.add(key, format!("Secret {} has no key {}", show(secret), show(key.text())), help).part(key.text());
+        }
+    }
+}
+
+fn synced_keys<'t>(agent: &Subject<'t>, secret: &str) -> Option<Vec<&'t str>> {
+    if !agent.profile.secret_keys.is_empty() {
+        return Some(agent.profile.secret_keys.iter().map(String::as_str).collect());
+    }
+    let classes = &agent.profile.secret_provider_class;
+    let mut mounted =
+        agent.key_vault_volumes().map(|volume| volume.at("csi.volumeAttributes.secretProviderClass").text());
+    let class = mounted.find(|class| classes.contains(class)).unwrap_or(classes.first());
+    let class = agent.world.find(agent.object, Kind::SecretProviderClass, agent.namespace(), class).found()?;
+    let synced = class.root.at("spec.secretObjects").items().filter(|object| object.get("secretName").text() == secret);
+    Some(synced.flat_map(|object| object.get("data").items()).map(|entry| entry.get("key").text()).collect())
+}

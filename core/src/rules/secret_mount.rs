@@ -1,0 +1,84 @@
+use super::prelude::*;
+use crate::render::objects;
+
+pub(super) static RULE: Rule = Rule {
+    id: "secret-mount",
+    severity: Error,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "A read-only CSI volume of class `agents-kv-spc` is mounted read-only at `/mnt/secrets-store` in the agent container.",
+        "The driver syncs the Secret only while some pod mounts the volume, so an agent without it works until the last \
+         other agent is gone. A `subPath` mount never sees a rotated value.\n\n`fix --unsafe` adds or corrects the volume and the mount.",
+        Example::new(
+            "              secretProviderClass: agents-kv-spc\n",
+            "              secretProviderClass: team-spc\n",
+        ),
+    ),
+};
+
+const CLASS: &str = "csi.volumeAttributes.secretProviderClass";
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let (profile, volumes, mounts) = (agent.profile, agent.pod.get("volumes"), agent.container.get("volumeMounts"));
+    let path = &profile.secret_mount_path;
+    let mount =
+        mounts.items().find(|mount| mount.get("mountPath").text().trim_end_matches('/') == path.trim_end_matches('/'));
+    let mounted = mount.and_then(|mount| agent.key_vault_volumes().find(|volume| volume.name() == mount.name()));
+    let volume = mounted.or_else(|| {
+        agent.key_vault_volumes().find(|volume| profile.secret_provider_class.contains(volume.at(CLASS).text()))
+    });
+
+    let Some(mount) = mount.filter(|_| mounted.is_some()) else {
+        let help = format!(
+            "mount a CSI volume of class {} there, or the Secret is not synced for this pod",
+            show(profile.secret_provider_class.first())
+        );
+        flags.add(mounts, format!("Key Vault is not mounted at {} in the agent container", show(path)), help).fix(
+            Unsafe,
+            || {
+                let name = mount.or(volume).map_or(SECRETS_VOLUME, |node| node.name());
+                let add_volume = volumes
+                    .named(name)
+                    .is_none()
+                    .then(|| Edit::push(volumes, objects::key_vault_volume(name, profile)));
+                let add_mount = mount.is_none().then(|| Edit::push(mounts, objects::key_vault_mount(name, profile)));
+                let name_is_taken = add_volume.is_none() && volume.is_none();
+                add_volume.into_iter().chain(add_mount).filter(move |_| !name_is_taken)
+            },
+        );
+        return volume.into_iter().for_each(|volume| check_volume(volume, profile, flags));
+    };
+    volume.into_iter().for_each(|volume| check_volume(volume, profile, flags));
+    require_read_only(mount.get("readOnly"), "mount", flags);
+    for sub_path in ["subPath", "subPathExpr"].map(|key| mount.get(key)).into_iter().filter(|node| !node.is_empty()) {
+        flags.add(
+            sub_path,
+            "Key Vault is mounted with a subPath",
+            "mount the whole volume, or rotated values never arrive",
+        );
+    }
+}
+
+fn check_volume<'t>(volume: Node<'t>, profile: &Profile, flags: &mut Flags<'t>) {
+    let (class, wanted) = (volume.at(CLASS), profile.secret_provider_class.first());
+    if !profile.secret_provider_class.contains(class.text()) {
+        let help = format!("use {}, which syncs the agents' Secret", show(wanted));
+        flags
+            .add(class, format!("the volume's SecretProviderClass {}", state(class)), help)
+            .part(class.text())
+            .fix(Unsafe, || [Edit::set(class, wanted)]);
+    }
+    require_read_only(volume.at("csi.readOnly"), "volume", flags);
+}
+
+fn require_read_only<'t>(field: Node<'t>, what: &str, flags: &mut Flags<'t>) {
+    if !field.is_true() {
+        flags
+            .add(
+                field,
+                format!("the Key Vault {what} is not read-only"),
+                "set `readOnly: true`; the driver serves read-only volumes alone",
+            )
+            .fix(Unsafe, || [Edit::set(field, true)]);
+    }
+}

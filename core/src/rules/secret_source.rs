@@ -1,0 +1,26 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "secret-source",
+    severity: Error,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "Every Secret that any container or volume reads is `agents-kv-sync`.",
+        "That Secret is synced from Key Vault, where access is logged and values are rotated. The rule covers `secretKeyRef`, \
+         `envFrom.secretRef`, and Secret volumes, projected ones too.",
+        Example::new("                  name: agents-kv-sync\n", "                  name: team-secret\n"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let synced = &agent.profile.secret;
+    for name in agent.secret_uses().into_iter().map(|used| used.name).filter(|name| !name.is_empty()) {
+        if !synced.contains(name.text()) {
+            let help =
+                format!("put the value in Key Vault and read it from {}, or it is never rotated", show(synced.first()));
+            flags
+                .add(name, format!("Secret {} is not the one synced from Key Vault", show(name.text())), help)
+                .part(name.text());
+        }
+    }
+}

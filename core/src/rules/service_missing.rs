@@ -1,0 +1,39 @@
+use super::prelude::*;
+use crate::render::objects;
+
+pub(super) static RULE: Rule = Rule {
+    id: "service-missing",
+    severity: Error,
+    checks: &[Check::Server(check)],
+    page: Page::new(
+        "The agent's Service is found.",
+        "The gateway reaches the agent through it. It is the Service with the agent's name or, in files, one that selects its pods. \
+         A cluster is asked by name only, so there this is never more than a warning.\n\n`fix --unsafe` writes one after the workload.",
+        Example::new(
+            "kind: Service\nmetadata:\n  name: decomposer\n  namespace: agents\n",
+            "kind: Service\nmetadata:\n  name: decomposer\n  namespace: default\n",
+        ),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    if agent.service.is_absent() {
+        let message = format!("there is no Service {} in namespace {}", show(agent.name), show(agent.namespace()));
+        flags
+            .add(
+                agent.object.root.at("metadata.name"),
+                message,
+                "add one that selects the agent's pods, or the gateway cannot call it",
+            )
+            .at_most(if agent.world.is_listable() { Error } else { Warning })
+            .fix(Unsafe, || {
+                let port = agent.port().filter(|_| agent.pod_labels.get("app").text() == agent.name)?;
+                let service = objects::service(
+                    agent.name,
+                    agent.declared_namespace(),
+                    objects::service_spec(agent.name, port, agent.profile),
+                );
+                Some(Edit::add_document(agent.object, service))
+            });
+    }
+}

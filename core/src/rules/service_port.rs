@@ -1,0 +1,47 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "service-port",
+    severity: Error,
+    checks: &[Check::Server(check)],
+    page: Page::new(
+        "Port 80 of the agent's Service reaches the agent port.",
+        "The self URL has no port in it, so the gateway calls port 80. `targetPort` may be a name or a number. A headless Service \
+         maps no ports: its callers go straight to the pod.\n\n`fix --unsafe` corrects `targetPort`.",
+        Example::new("      targetPort: 8000\n", "      targetPort: 8080\n"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let Some(spec) = agent.service.found().map(|service| service.root.get("spec")) else { return };
+    let outer = i64::from(agent.profile.service_port);
+    let otherwise = "or the gateway's calls are refused";
+    if spec.get("clusterIP").text() == "None" {
+        if let Some(port) = agent.port().filter(|port| *port != outer) {
+            let message = format!("the Service is headless, so port {outer} is not mapped to the agent's {port}");
+            flags.add(spec.get("clusterIP"), message, format!("give the agent an ordinary Service, {otherwise}"));
+        }
+        return;
+    }
+    let is_outer =
+        |entry: &Node<'t>| entry.get("port").int() == Some(outer) && entry.get("protocol").text_or("TCP") == "TCP";
+    let Some(entry) = spec.get("ports").items().find(is_outer) else {
+        flags.add(
+            spec.get("ports"),
+            format!("the Service has no TCP port {outer}"),
+            format!("map it to the agent port, {otherwise}"),
+        );
+        return;
+    };
+    let field = entry.get("targetPort");
+    let target = if matches!(field.text(), "" | "0") { entry.get("port") } else { field };
+    if agent.is_agent_port(target) == Some(false) {
+        let message =
+            format!("the Service's port {outer} goes to {}, which is not the agent port", show(target.text()));
+        let flag = flags.add(field, message, format!("set targetPort to the agent port, {otherwise}"));
+        flag.part(target.text()).fix(Unsafe, || agent.port().map(|port| Edit::set(field, port)));
+        if let Some(port) = agent.port_node() {
+            flag.see(port, "the agent port");
+        }
+    }
+}

@@ -1,0 +1,26 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "service-type",
+    severity: Warning,
+    checks: &[Check::Server(check)],
+    page: Page::new(
+        "The agent's Service is of type `ClusterIP`.",
+        "Agents are called through the gateway. Any other type opens a way around it.\n\n`fix --unsafe` sets the type.",
+        Example::new("  type: ClusterIP\n", "  type: LoadBalancer\n"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let Some(field) = agent.service.found().map(|service| service.root.at("spec.type")) else { return };
+    if matches!(field.text(), "NodePort" | "LoadBalancer" | "ExternalName") {
+        flags
+            .add(
+                field,
+                format!("the Service's type {}", state(field)),
+                "use `ClusterIP`, or callers can go around the gateway",
+            )
+            .part(field.text())
+            .fix(Unsafe, || (field.text() != "ExternalName").then(|| Edit::set(field, "ClusterIP")));
+    }
+}

@@ -1,0 +1,42 @@
+use super::prelude::*;
+use crate::k8s::quantity;
+use crate::profile::SIZE;
+use crate::{Resources, TraitValue};
+
+pub(super) static RULE: Rule = Rule {
+    id: "size-class",
+    severity: Info,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "The agent's requests and limits fit one of the profile's sizes.",
+        "A few sizes make capacity easy to plan. Amounts are compared as quantities, so `0.5` is `500m`. The finding names the \
+         nearest size; an agent that has been measured may well need its own numbers.",
+        Example::new("              memory: 1Gi\n", "              memory: 1500Mi\n"),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let amounts = Resources::REQUIRED.map(|(side, name)| quantity::parse(agent.resource(side, name).text()));
+    let sizes = agent.profile.traits.values(SIZE);
+    let distances = sizes.iter().filter_map(|(name, size)| Some((distance(amounts, size)?, name, size)));
+    if let Some((_, name, size)) =
+        distances.min_by_key(|(distance, ..)| *distance).filter(|(distance, ..)| *distance > 0)
+    {
+        let [cpu, memory, most_cpu, most_memory] =
+            Resources::REQUIRED.map(|(side, name)| size.resources.side(side).get(name).map_or("", |amount| &amount.0));
+        let help = format!("the nearest is {}: CPU {cpu} / {most_cpu}, memory {memory} / {most_memory}", show(name));
+        flags.add(agent.container.get("resources"), "the agent's resources fit no size", help);
+    }
+}
+
+/// How far the amounts lie outside a size, each in thousandths of the larger value. `None` if one is not known.
+fn distance(amounts: [Option<i128>; 4], size: &TraitValue) -> Option<i128> {
+    let mut total = 0;
+    for ((side, name), amount) in Resources::REQUIRED.into_iter().zip(amounts) {
+        let (amount, low) = (amount?.max(0), size.resources.side(side).get(name)?.value()?);
+        let high = size.up_to.side(side).get(name).and_then(|high| high.value()).unwrap_or(low);
+        let nearest = amount.min(high).max(low);
+        total += (amount - nearest).abs() / (amount.max(nearest) / 1000).max(1) + i128::from(amount != nearest);
+    }
+    Some(total)
+}

@@ -1,0 +1,28 @@
+use super::prelude::*;
+
+pub(super) static RULE: Rule = Rule {
+    id: "workload-identity",
+    severity: Error,
+    checks: &[Check::Agent(check)],
+    page: Page::new(
+        "The pod template has the label `azure.workload.identity/use: \"true\"`.",
+        "Azure's webhook gives a token only to pods with this label. On the workload itself the label does nothing.\n\n\
+         `fix --unsafe` adds it.",
+        Example::new(
+            "        app: decomposer\n        azure.workload.identity/use: \"true\"\n",
+            "        app: decomposer\n",
+        ),
+    ),
+};
+
+fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
+    let label = agent.pod_labels.get(IDENTITY_LABEL);
+    if label.text() != "true" {
+        let message = format!("the pod template's label `{IDENTITY_LABEL}` {}", state(label));
+        let flag = flags.add(label, message, "set it to \"true\" there, or the pod gets no Azure token");
+        flag.fix(Unsafe, || [Edit::set(label, "true")]);
+        if let Some(misplaced) = agent.labels().get(IDENTITY_LABEL).present().filter(|other| !other.is(&label)) {
+            flag.see(misplaced, "on the workload it has no effect");
+        }
+    }
+}

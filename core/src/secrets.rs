@@ -1,0 +1,165 @@
+//! Telling secrets from configuration.
+
+/// Words before `TOKEN` that make it a tokenizer's symbol rather than a credential.
+const TOKENIZER_WORDS: [&str; 10] = ["EOS", "BOS", "EOT", "PAD", "UNK", "SEP", "CLS", "MASK", "STOP", "PADDING"];
+/// What connection strings call a password.
+const PASSWORD_PARAMETERS: [&str; 4] = ["password", "pwd", "accountkey", "sharedaccesskey"];
+
+/// What makes a value a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Evidence {
+    KeyName,
+    Password,
+    PrivateKey,
+}
+
+impl Evidence {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::KeyName => "is named like a secret",
+            Self::Password => "holds a password",
+            Self::PrivateKey => "holds a private key",
+        }
+    }
+}
+
+pub(crate) fn detect(key: &str, value: &str, harmless: &[String]) -> Option<Evidence> {
+    if value.is_empty() || harmless.iter().any(|name| name == key) {
+        return None;
+    }
+    if is_secret_name(key) { Some(Evidence::KeyName) } else { in_value(value) }
+}
+
+/// Splits the last word off `SEARCH_API_KEY`, `search.api-key` or `searchApiKey`.
+fn last_word(name: &str) -> (&str, &str) {
+    let name = name.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
+    let bytes = name.as_bytes();
+    let begins_word = |&at: &usize| {
+        !bytes[at - 1].is_ascii_alphanumeric() || (bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_lowercase())
+    };
+    name.split_at((1..bytes.len()).rev().find(begins_word).unwrap_or(0))
+}
+
+fn ends_with(text: &[u8], word: &str) -> bool {
+    text.len() >= word.len() && text[text.len() - word.len()..].eq_ignore_ascii_case(word.as_bytes())
+}
+
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    let (rest, last) = last_word(name);
+    let is = |word: &str| last.eq_ignore_ascii_case(word);
+    let follows = |word: &str| last_word(rest).1.eq_ignore_ascii_case(word);
+    is("SECRET")
+        || is("APIKEY")
+        || ends_with(last.as_bytes(), "PASSWORD")
+        || (is("KEY") && follows("API"))
+        || (is("TOKEN") && !TOKENIZER_WORDS.into_iter().any(follows))
+}
+
+/// A wider net than [`is_secret_name`], for deciding what not to print: hiding too much does no harm.
+pub(crate) fn is_sensitive_name(name: &str) -> bool {
+    let (rest, last) = last_word(name);
+    let among = |word: &str, words: &[&str]| words.iter().any(|other| word.eq_ignore_ascii_case(other));
+    is_secret_name(name)
+        || among(last, &["PASS", "PASSWD", "PWD", "PASSPHRASE", "CREDENTIALS", "AUTHORIZATION", "HEADERS"])
+        || (among(last, &["KEY"]) && !last_word(rest).1.is_empty() && !among(last_word(rest).1, &["TOPOLOGY"]))
+}
+
+/// Looks for a URL or connection string with a password, or a private key, in one pass.
+pub(crate) fn in_value(value: &str) -> Option<Evidence> {
+    let bytes = value.as_bytes();
+    memchr::memchr3_iter(b'@', b'=', b'Y', bytes).find_map(|at| {
+        let (before, after) = (&bytes[..at], &bytes[at + 1..]);
+        match bytes[at] {
+            b'@' => url_password(before, after).then_some(Evidence::Password),
+            b'=' => password_parameter(before, after).then_some(Evidence::Password),
+            _ => (before.ends_with(b"PRIVATE KE")
+                && (after.starts_with(b"-----") || after.starts_with(b" BLOCK-----")))
+            .then_some(Evidence::PrivateKey),
+        }
+    })
+}
+
+/// Like [`in_value`], and also true of `token=…` and the like, which are not findings but should not be printed.
+pub(crate) fn may_hold_credential(value: &str) -> bool {
+    in_value(value).is_some()
+        || memchr::memchr_iter(b'=', value.as_bytes()).any(|at| is_sensitive_name(word_before(value, at)))
+}
+
+/// The name that ends at `end`, a closing quote aside.
+pub(crate) fn word_before(text: &str, end: usize) -> &str {
+    let before = text[..end].trim_end_matches(['"', '\'', '\\', ' ']);
+    let length = before.bytes().rev().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(byte)).count();
+    &before[before.len() - length..]
+}
+
+/// `scheme://user:password@` or `user:password@tcp(`, given the text on both sides of the `@`.
+fn url_password(before: &[u8], after: &[u8]) -> bool {
+    let start = before.iter().rposition(|byte| b"/@ \t\r\n\"'".contains(byte)).map_or(0, |at| at + 1);
+    let (scheme, user) = before.split_at(start);
+    (scheme.ends_with(b"://") || after.starts_with(b"tcp("))
+        && user.iter().position(|&byte| byte == b':').is_some_and(|colon| is_literal(&user[colon + 1..]))
+}
+
+fn password_parameter(before: &[u8], after: &[u8]) -> bool {
+    let Some(name) = PASSWORD_PARAMETERS.iter().find(|name| ends_with(before, name)) else { return false };
+    let lead = &before[..before.len() - name.len()];
+    // `PWD=/app` is a folder, and `connect(password=x)` is program text.
+    let elsewhere = (*name == "pwd" && !lead.ends_with(b";") && !lead.ends_with(b"; "))
+        || lead.ends_with(b"(")
+        || lead.ends_with(b", ");
+    let after = after.strip_prefix(b"\"").or_else(|| after.strip_prefix(b"'")).unwrap_or(after);
+    let value = after[..after.len().min(64)].split(|byte| b";& \t\r\n\"'".contains(byte)).next().unwrap_or_default();
+    !elsewhere && is_literal(value)
+}
+
+/// Not empty, and not a reference such as `$(VAR)`, `${VAR}`, `{{ var }}` or `<password>`.
+fn is_literal(password: &[u8]) -> bool {
+    !matches!(
+        password,
+        [] | [b'$', b'(' | b'{', ..] | [b'{', b'{', ..] | [b'{', .., b'}'] | [b'<', .., b'>'] | [b'=', ..]
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_secrets() {
+        for (key, value) in [
+            ("SEARCH_API_KEY", "x"),
+            ("clientSecret", "x"),
+            ("db.password", "x"),
+            ("PGPASSWORD", "x"),
+            ("TOKEN", "x"),
+            ("A", "redis://:x@cache"),
+            ("A", "see postgres://app:x@db/app"),
+            ("A", "app:x@tcp(db:3306)/app"),
+            ("A", "Server=db;Pwd=x;"),
+            ("A", "jdbc:postgresql://db/app?user=a&password=x"),
+            ("A", "AccountName=a;AccountKey=x=="),
+            ("A", "-----BEGIN RSA PRIVATE KEY-----\nx"),
+        ] {
+            assert!(detect(key, value, &[]).is_some(), "{key}={value}");
+        }
+    }
+
+    #[test]
+    fn leaves_configuration_alone() {
+        for (key, value) in [
+            ("MAX_TOKENS", "4096"),
+            ("SECRET_NAME", "vault"),
+            ("EOS_TOKEN", "</s>"),
+            ("API_KEY", ""),
+            ("LISTED_TOKEN", "x"),
+            ("é", "ü@é=Y"),
+            ("A", "https://me@host:8443/a:b@c"),
+            ("A", "postgres://app:$(DB_PASSWORD)@db"),
+            ("A", "Server=db;Password=;"),
+            ("A", "connect(host=h, password=p)"),
+            ("A", "-----BEGIN PUBLIC KEY-----"),
+        ] {
+            assert_eq!(detect(key, value, &["LISTED_TOKEN".into()]), None, "{key}={value}");
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! The keys that the standard is written in terms of. Names that a platform may choose are in the profile instead.
+
+pub(crate) const REGISTRY_URL: &str = "REGISTRY_URL";
+pub(crate) const SELF_URL: &str = "AGENT_SELF_URL";
+pub(crate) const LOG_LEVEL: &str = "LOG_LEVEL";
+pub(crate) const PORT: &str = "PORT";
+pub(crate) const PORT_NAME: &str = "http";
+
+pub(crate) const IDENTITY_LABEL: &str = "azure.workload.identity/use";
+pub(crate) const CLIENT_ID: &str = "azure.workload.identity/client-id";
+pub(crate) const CSI_DRIVER: &str = "secrets-store.csi.k8s.io";
+pub(crate) const SECRETS_VOLUME: &str = "secrets-store";
+
+pub(crate) const INJECT: &str = "instrumentation.opentelemetry.io/inject-";
+pub(crate) const CONTAINER_NAMES: &str = "instrumentation.opentelemetry.io/container-names";
+pub(crate) const OTEL_SERVICE_NAME: &str = "OTEL_SERVICE_NAME";
+pub(crate) const OTEL_ATTRIBUTES: &str = "OTEL_RESOURCE_ATTRIBUTES";
+pub(crate) const OTEL_LOGS: &str = "OTEL_LOGS_EXPORTER";
+pub(crate) const OTEL_METRICS: &str = "OTEL_METRICS_EXPORTER";
+pub(crate) const OTEL_INTERVAL: &str = "OTEL_METRIC_EXPORT_INTERVAL";
+pub(crate) const OTEL_OPT_IN: &str = "OTEL_SEMCONV_STABILITY_OPT_IN";
+pub(crate) const OTEL_VARIABLES: [&str; 6] =
+    [OTEL_SERVICE_NAME, OTEL_ATTRIBUTES, OTEL_LOGS, OTEL_METRICS, OTEL_INTERVAL, OTEL_OPT_IN];
+
+pub(crate) const PROBES: [&str; 2] = ["livenessProbe", "readinessProbe"];
+pub(crate) const WAIVERS: &str = "plimsoll.dev/ignore";
+
+pub(crate) fn config_name(agent: &str) -> String {
+    format!("{agent}-config")
+}

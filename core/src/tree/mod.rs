@@ -1,0 +1,137 @@
+//! The tolerant tree that every rule reads, whether it came from YAML or from admission JSON.
+//!
+//! A tree is two flat buffers, so building one costs a handful of allocations however large it is.
+
+mod de;
+mod json;
+mod node;
+mod path;
+
+pub(crate) use de::typed;
+pub(crate) use node::Node;
+pub(crate) use path::{Path, Step, field_path};
+
+use std::ops::Range;
+
+/// A range of bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shape {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    String,
+    List,
+    Map,
+}
+
+impl Shape {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Null => "nothing",
+            Self::Bool(_) => "a boolean",
+            Self::Int(_) | Self::Float(_) => "a number",
+            Self::String => "a string",
+            Self::List => "a list",
+            Self::Map => "a mapping",
+        }
+    }
+}
+
+/// How a value is written in YAML.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Style {
+    #[default]
+    Plain,
+    SingleQuoted,
+    DoubleQuoted,
+    Block,
+    Flow,
+    Alias,
+}
+
+/// Where a value and its key stand in their document. Trees read from JSON have none.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Origin {
+    pub key: Span,
+    pub value: Span,
+    pub style: Style,
+    /// Brought in by `<<`, so written in another mapping.
+    pub merged: bool,
+}
+
+/// One value. Slots are stored parent first, and a slot's descendants run up to `end`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot {
+    pub shape: Shape,
+    pub parent: u32,
+    pub end: u32,
+    /// The position among a list's items.
+    pub index: u32,
+    pub key: Span,
+    /// A scalar as it was typed.
+    pub text: Span,
+    /// Overridden by a later entry with the same key.
+    pub shadowed: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Tree {
+    pub slots: Vec<Slot>,
+    pub origins: Vec<Origin>,
+    strings: String,
+}
+
+impl Tree {
+    pub fn with_capacity(slots: usize, bytes: usize) -> Self {
+        Self { slots: Vec::with_capacity(slots), origins: Vec::new(), strings: String::with_capacity(bytes) }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node::new(self, 0)
+    }
+
+    pub fn intern(&mut self, text: &str) -> Span {
+        let start = self.strings.len();
+        self.strings.push_str(text);
+        Span::new(start, self.strings.len())
+    }
+
+    pub fn string(&self, span: Span) -> &str {
+        self.strings.get(span.range()).unwrap_or_default()
+    }
+
+    /// Adds a value. A list or map takes all that is pushed until it is closed.
+    pub fn push(&mut self, parent: u32, key: Span, index: u32, shape: Shape, text: &str) -> u32 {
+        let (id, text) = (self.slots.len() as u32, self.intern(text));
+        self.slots.push(Slot { shape, parent, end: id + 1, index, key, text, shadowed: false });
+        id
+    }
+
+    pub fn close(&mut self, id: u32) {
+        self.slots[id as usize].end = self.slots.len() as u32;
+    }
+
+    /// The ids directly below `id`, shadowed ones included.
+    pub fn children(&self, id: u32) -> impl Iterator<Item = u32> + Clone {
+        let end = self.slots[id as usize].end;
+        let within = move |child: u32| (child < end).then_some(child);
+        std::iter::successors(within(id + 1), move |&child| within(self.slots[child as usize].end))
+    }
+}

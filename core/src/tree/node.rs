@@ -1,0 +1,227 @@
+//! A cursor into a [`Tree`] that never fails: asking for what is not there gives an absent node, which still knows its path.
+
+use serde_json::Value;
+
+use super::{Origin, Path, Shape, Slot, Span, Step, Tree};
+
+/// Lists whose items are told apart by name rather than by position.
+const NAMED_LISTS: [&str; 5] = ["containers", "initContainers", "ephemeralContainers", "env", "volumes"];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node<'t> {
+    tree: &'t Tree,
+    /// The node itself or, when keys are missing, the nearest parent that exists.
+    id: u32,
+    /// The keys from `id` down to this node. No rule looks deeper than three into what is not there.
+    missing: [Option<&'t str>; 3],
+}
+
+impl<'t> Node<'t> {
+    pub fn new(tree: &'t Tree, id: u32) -> Self {
+        Self { tree, id, missing: [None; 3] }
+    }
+
+    fn slot(&self) -> &'t Slot {
+        &self.tree.slots[self.id as usize]
+    }
+
+    /// Another node of the same tree.
+    pub fn with_id(&self, id: u32) -> Self {
+        Self::new(self.tree, id)
+    }
+
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    /// Whether the key stands in the document, be it with a null value.
+    pub fn is_written(&self) -> bool {
+        self.missing[0].is_none()
+    }
+
+    pub fn shape(&self) -> Shape {
+        if self.is_written() { self.slot().shape } else { Shape::Null }
+    }
+
+    /// Null counts as absent, as it does for the API server.
+    pub fn exists(&self) -> bool {
+        !matches!(self.shape(), Shape::Null)
+    }
+
+    pub fn present(self) -> Option<Self> {
+        self.exists().then_some(self)
+    }
+
+    pub fn get(&self, key: &'t str) -> Self {
+        if matches!(self.shape(), Shape::Map) {
+            let (mut id, end) = (self.id + 1, self.slot().end);
+            while id < end {
+                let slot = &self.tree.slots[id as usize];
+                if slot.key.range().len() == key.len() && !slot.shadowed && self.tree.string(slot.key) == key {
+                    return Self::new(self.tree, id);
+                }
+                id = slot.end;
+            }
+        }
+        let mut absent = *self;
+        if let Some(free) = absent.missing.iter_mut().find(|key| key.is_none()) {
+            *free = Some(key);
+        }
+        absent
+    }
+
+    /// Follows several keys, given with dots between them.
+    pub fn at(&self, keys: &'t str) -> Self {
+        keys.split('.').fold(*self, |node, key| node.get(key))
+    }
+
+    fn children(&self, of: Shape) -> Children<'t> {
+        let end = if self.shape() == of { self.slot().end } else { 0 };
+        Children { tree: self.tree, next: self.id + 1, end }
+    }
+
+    pub fn items(&self) -> Children<'t> {
+        self.children(Shape::List)
+    }
+
+    /// A mapping's values; each knows its [`key`](Self::key).
+    pub fn entries(&self) -> Children<'t> {
+        self.children(Shape::Map)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.text().is_empty() && self.items().chain(self.entries()).next().is_none()
+    }
+
+    /// The first item whose `name` is `name`.
+    pub fn named(&self, name: &str) -> Option<Self> {
+        self.items().find(|item| item.name() == name)
+    }
+
+    pub fn name(&self) -> &'t str {
+        self.get("name").text()
+    }
+
+    pub fn key(&self) -> &'t str {
+        self.missing.iter().rev().find_map(|key| *key).unwrap_or_else(|| self.tree.string(self.slot().key))
+    }
+
+    /// A scalar of any type as it was typed, or "". A wrong type is the `schema` rule's business alone.
+    pub fn text(&self) -> &'t str {
+        if self.exists() { self.tree.string(self.slot().text) } else { "" }
+    }
+
+    pub fn text_or(&self, default: &'t str) -> &'t str {
+        if self.text().is_empty() { default } else { self.text() }
+    }
+
+    pub fn int(&self) -> Option<i64> {
+        match self.shape() {
+            Shape::Int(value) => Some(value),
+            _ => self.text().parse().ok(),
+        }
+    }
+
+    pub fn is_true(&self) -> bool {
+        matches!(self.shape(), Shape::Bool(true)) || self.text() == "true"
+    }
+
+    /// The nearest written node above this one; the root is its own parent.
+    pub fn parent(&self) -> Self {
+        Self::new(self.tree, if self.is_written() { self.slot().parent } else { self.id })
+    }
+
+    pub fn contains(&self, other: &Node<'_>) -> bool {
+        std::ptr::eq(self.tree, other.tree) && (self.id..self.slot().end).contains(&other.id)
+    }
+
+    pub fn is(&self, other: &Node<'_>) -> bool {
+        std::ptr::eq(self.tree, other.tree) && self.id == other.id && self.missing == other.missing
+    }
+
+    /// The way down to this node from `root`, as people read it.
+    pub fn path_from(&self, root: &Node<'_>) -> Path {
+        self.steps(root.id, &NAMED_LISTS)
+    }
+
+    /// The way down from the top of the document, by position, which is exact even where names repeat.
+    pub fn address(&self) -> Path {
+        self.steps(0, &[])
+    }
+
+    fn steps(&self, root: u32, named_lists: &[&str]) -> Path {
+        let mut steps = Vec::new();
+        let mut node = self.with_id(self.id);
+        while node.id > root {
+            let parent = node.parent();
+            steps.push(match parent.shape() {
+                Shape::Map => Step::Key(node.key().into()),
+                _ if named_lists.contains(&parent.key()) && !node.name().is_empty() => Step::Named(node.name().into()),
+                _ => Step::Index(node.slot().index as usize),
+            });
+            node = parent;
+        }
+        steps.reverse();
+        steps.extend(self.missing.iter().flatten().map(|key| Step::Key((*key).into())));
+        Path(steps)
+    }
+
+    pub fn follow(&self, step: &'t Step) -> Option<Self> {
+        match step {
+            Step::Key(key) => Some(self.get(key)).filter(Self::is_written),
+            Step::Index(index) => self.items().nth(*index),
+            Step::Named(name) => self.named(name),
+        }
+    }
+
+    /// The entries or items as they stand in the text: overridden ones too, and merged ones not.
+    pub fn written_children(&self) -> impl Iterator<Item = Self> + use<'t> {
+        let tree = self.tree;
+        tree.children(self.id).map(|id| Self::new(tree, id)).filter(|child| !child.origin().merged)
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.tree.origins.get(self.id as usize).copied().unwrap_or_default()
+    }
+
+    /// What a finding underlines: a scalar itself; the key of anything larger or, for a missing field, of its parent.
+    pub fn highlight(&self) -> Span {
+        let origin = self.origin();
+        let whole = matches!(self.slot().shape, Shape::List | Shape::Map | Shape::Null);
+        if whole && origin.key.end > origin.key.start { origin.key } else { origin.value }
+    }
+
+    pub fn to_json(self) -> Value {
+        match self.shape() {
+            Shape::Null => Value::Null,
+            Shape::Bool(value) => value.into(),
+            Shape::Int(value) => value.into(),
+            Shape::Float(value) => value.into(),
+            Shape::String => self.text().into(),
+            Shape::List => self.items().map(Self::to_json).collect(),
+            Shape::Map => self.entries().map(|entry| (entry.key(), entry.to_json())).collect(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Children<'t> {
+    tree: &'t Tree,
+    next: u32,
+    end: u32,
+}
+
+impl<'t> Iterator for Children<'t> {
+    type Item = Node<'t>;
+
+    fn next(&mut self) -> Option<Node<'t>> {
+        while self.next < self.end {
+            let node = Node::new(self.tree, self.next);
+            self.next = node.slot().end;
+            if !node.slot().shadowed {
+                return Some(node);
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,77 @@
+//! Runs the real `helm template`: with no shell, with values on standard input, and under a time limit.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use plimsoll_core::{ChartRequest, Helm, one_line};
+use wait_timeout::ChildExt;
+
+/// More output than any agent's objects could be, given that etcd holds about 1.5 MiB for each.
+const MAX_OUTPUT: u64 = 16 << 20;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct HelmCommand {
+    /// Default: `helm`, on `PATH`.
+    pub program: PathBuf,
+    /// Where a chart's relative path starts: the profile's folder.
+    pub folder: PathBuf,
+    /// Default: 30 seconds.
+    pub time_limit: Duration,
+}
+
+impl HelmCommand {
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { program: "helm".into(), folder: folder.into(), time_limit: Duration::from_secs(30) }
+    }
+
+    fn run(&self, request: &ChartRequest) -> io::Result<Result<String, String>> {
+        // Files rather than pipes: nothing can block on a full pipe, or outlive the limit by holding one open.
+        let (mut values, output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+        values.write_all(plimsoll_core::to_yaml(&request.values).as_bytes())?;
+        values.rewind()?;
+
+        let chart = &request.chart;
+        let mut command = Command::new(&self.program);
+        command
+            .args(["template", "--no-hooks", "--skip-tests", "--values=-"])
+            .arg(format!("--namespace={}", request.namespace));
+        command.args(chart.repo.iter().map(|repo| format!("--repo={repo}")));
+        command.args(chart.version.iter().map(|version| format!("--version={version}")));
+        command.args(["--", &request.release, &chart.name]).current_dir(self.folder.join("."));
+        let mut child = command.stdin(values).stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
+
+        let Some(status) = child.wait_timeout(self.time_limit)? else {
+            child.kill()?;
+            child.wait()?;
+            return Ok(Err(format!("helm did not finish within {:?}", self.time_limit)));
+        };
+        Ok(if status.success() {
+            Ok(contents(output)?)
+        } else {
+            Err(format!("helm failed: {}", one_line(contents(errors)?.trim())))
+        })
+    }
+}
+
+fn contents(mut file: File) -> io::Result<String> {
+    if file.metadata()?.len() > MAX_OUTPUT {
+        return Err(io::Error::other(format!("it printed more than {} MiB", MAX_OUTPUT >> 20)));
+    }
+    let mut text = String::new();
+    file.rewind()?;
+    file.read_to_string(&mut text)?;
+    Ok(text)
+}
+
+impl Helm for HelmCommand {
+    fn template(&self, request: &ChartRequest) -> Result<String, String> {
+        self.run(request).unwrap_or_else(|error| {
+            let advice = if error.kind() == io::ErrorKind::NotFound { "; install Helm and put it on PATH" } else { "" };
+            Err(format!("cannot run {}: {error}{advice}", self.program.display()))
+        })
+    }
+}
