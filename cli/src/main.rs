@@ -1,1 +1,30 @@
-fn main() {}
+//! The `plimsoll` command: files and a terminal around `plimsoll-core`.
+
+mod args;
+mod atomic;
+mod commands;
+mod inputs;
+mod output;
+mod profiles;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The exit codes, which are a public interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Clean = 0,
+    /// Errors were found or are left.
+    Findings = 1,
+    /// Wrong use, a bad profile, I/O, or nothing to check.
+    Trouble = 2,
+}
+
+fn main() -> ExitCode {
+    let exit = commands::run(args::Cli::parse()).unwrap_or_else(|error| {
+        output::note(format_args!("error: {error:#}"));
+        Exit::Trouble
+    });
+    ExitCode::from(exit as u8)
+}

@@ -45,6 +45,7 @@ pub use finding::{Finding, Location, ObjectName, Related, Safety, Severity};
 pub use fix::{Changed, FixOptions, Fixed, Withheld, fix};
 pub use import::{Imported, LeftOut, import};
 pub use k8s::cron::describe_schedule;
+pub use k8s::names::check_namespace;
 pub use problem::{Invalid, Problem};
 pub use profile::{Chart, GatewayPods, Identity, Level, Names, Overlay, Profile, TraitValue, Traits, WorkloadKind};
 pub use render::{ChartRequest, File, Helm, NamespaceNotice, NoHelm, RenderOptions, Rendered, chart_request, render};

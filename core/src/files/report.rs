@@ -102,3 +102,19 @@ impl Reason {
         }
     }
 }
+
+/// Joins the reports on files that have different profiles.
+impl FromIterator<Report> for Report {
+    fn from_iter<I: IntoIterator<Item = Self>>(reports: I) -> Self {
+        let mut all = Self::default();
+        for report in reports {
+            all.findings.extend(report.findings);
+            all.agents.extend(report.agents);
+            all.passed_over.extend(report.passed_over);
+            all.waived += report.waived;
+            all.baselined += report.baselined;
+        }
+        all.findings.sort_by(|a, b| a.location.cmp(&b.location));
+        all
+    }
+}

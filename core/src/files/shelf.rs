@@ -52,7 +52,7 @@ impl<'s> Shelf<'s> {
         for (file, &(index, source)) in sorted.iter().enumerate() {
             let start = pieces.len();
             if refusal(source).is_some() {
-                pieces.push((file, Piece { start: 0, text: &source.text, bad_separator: false }));
+                pieces.push((file, Piece::whole(&source.text)));
             } else if classify::may_matter(source) {
                 pieces.extend(yaml::split(&source.text).into_iter().map(|piece| (file, piece)));
             }
@@ -94,7 +94,7 @@ impl<'s> Shelf<'s> {
 
 /// Why a whole file is not read.
 fn refusal(source: &Source) -> Option<SyntaxError> {
-    let (at, message, help) = if source.text.len() > MAX_FILE_BYTES {
+    let (at, message, help) = if source.is_cut_short || source.text.len() > MAX_FILE_BYTES {
         (0, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20), "split it")
     } else if !source.is_text() {
         (source.text.find('\u{fffd}').unwrap_or(0), "the file is not valid UTF-8 or UTF-16".into(), "save it as UTF-8")

@@ -13,6 +13,7 @@ pub struct Source {
     pub role: Role,
     /// `None` if the bytes were not text, and `text` is only their likeness.
     pub(crate) encoding: Option<Encoding>,
+    pub(crate) is_cut_short: bool,
 }
 
 /// Why a file is among the sources.
@@ -42,12 +43,17 @@ impl Source {
     pub fn from_bytes(name: impl Into<String>, bytes: Vec<u8>) -> Self {
         let (text, encoding) =
             Encoding::decode(bytes).map_or_else(|lossy| (lossy, None), |(text, encoding)| (text, Some(encoding)));
-        Self { name: name.into(), text, path: None, role: Role::Named, encoding }
+        Self { name: name.into(), text, path: None, role: Role::Named, encoding, is_cut_short: false }
     }
 
-    /// Whether the bytes were text in an encoding that kubectl reads.
+    /// A file over [`MAX_FILE_BYTES`](crate::MAX_FILE_BYTES). Its first bytes are enough to tell whether it is a manifest.
+    pub fn too_large(name: impl Into<String>, first_bytes: Vec<u8>) -> Self {
+        Self { is_cut_short: true, ..Self::from_bytes(name, first_bytes) }
+    }
+
+    /// Whether `text` is all of the file, in an encoding that kubectl reads.
     pub fn is_text(&self) -> bool {
-        self.encoding.is_some()
+        self.encoding.is_some() && !self.is_cut_short
     }
 
     /// `text` in this file's encoding.

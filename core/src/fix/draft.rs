@@ -34,7 +34,7 @@ struct Version {
 
 impl Version {
     fn read(text: String) -> Option<Self> {
-        Some(Self { loaded: yaml::load(Piece { start: 0, text: &text, bad_separator: false }).ok()?, text })
+        Some(Self { loaded: yaml::load(Piece::whole(&text)).ok()?, text })
     }
 
     fn comments(&self) -> Vec<&str> {

@@ -88,3 +88,11 @@ pub(crate) fn is_resource(name: &str) -> bool {
         || name.starts_with("hugepages-")
         || (name.contains('/') && !name.starts_with("requests.") && (QUALIFIED.holds)(name))
 }
+
+/// Checks a namespace that comes from outside any document, such as a command line.
+///
+/// # Errors
+/// Says what is allowed.
+pub fn check_namespace(name: &str) -> Result<(), String> {
+    if (LABEL.holds)(name) { Ok(()) } else { Err(format!("use {}", LABEL.allowed)) }
+}

@@ -85,3 +85,19 @@ impl Example {
         files.chain(matches!(self.place, Place::NewFile).then(|| Source::new("k8s/more.yaml", lines))).collect()
     }
 }
+
+impl super::Rule {
+    /// The rule's page: what it asks, why, and its two examples.
+    pub fn to_markdown(&self) -> String {
+        let Page { summary, details, example } = &self.page;
+        let block = |title: &str, text: &str| {
+            let margin = text.lines().map(|line| line.len() - line.trim_start_matches(' ').len()).min().unwrap_or(0);
+            let lines: String = text.lines().map(|line| format!("{}\n", &line[margin..])).collect();
+            if text.is_empty() { String::new() } else { format!("\n{title}:\n\n```yaml\n{lines}```\n") }
+        };
+        let examples =
+            [("With this profile", example.profile), ("Failing", example.failing), ("Passing", example.passing)];
+        let examples = examples.map(|(title, text)| block(title, text)).concat();
+        format!("# {}\n\nDefault level: {}.\n\n{summary}\n\n{details}\n{examples}", self.id, self.severity)
+    }
+}

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use granit_parser::{Event, Parser, ScalarStyle, StructureStyle, Tag};
 
-use super::{ALIAS_ALLOWANCE, ALIAS_FACTOR, MAX_DEPTH, MAX_VALUES, Piece, is_json, scalar};
+use super::{MAX_DEPTH, MAX_VALUES, Piece, is_json, scalar};
 use crate::tree::{Origin, Shape, Span, Style, Tree};
 
 /// Spans count from the start of the document's [`Piece`].
@@ -46,7 +46,7 @@ pub(crate) fn load(piece: Piece<'_>) -> Result<Loaded, SyntaxError> {
         block_scalar_indent_at_least_one: true,
         bom_inside_document_as_content: true,
     };
-    let mut builder = Builder::new(text);
+    let mut builder = Builder::new(piece);
     let mut ended = false;
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = match event {
@@ -123,7 +123,7 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(text: &'a str) -> Self {
+    fn new(Piece { text, alias_allowance, .. }: Piece<'a>) -> Self {
         let slots = (text.len() / 20).min(1 << 16);
         let mut tree = Tree::with_capacity(slots, text.len() * 3 / 4);
         tree.origins.reserve(slots);
@@ -132,7 +132,7 @@ impl<'a> Builder<'a> {
             loaded: Loaded { tree, ..Loaded::default() },
             open: Vec::new(),
             anchors: HashMap::new(),
-            alias_budget: ALIAS_ALLOWANCE + ALIAS_FACTOR * text.len().min(MAX_VALUES / ALIAS_FACTOR),
+            alias_budget: alias_allowance + text.len().min(MAX_VALUES / 2),
             scratch: Vec::new(),
         }
     }

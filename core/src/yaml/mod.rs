@@ -14,11 +14,10 @@ pub(crate) use load::{Loaded, SyntaxError, load};
 pub(crate) use split::{Piece, is_json, split};
 
 /// The largest file that is read.
-pub const MAX_FILE_BYTES: usize = 256 << 20;
+pub const MAX_FILE_BYTES: usize = 64 << 20;
 /// How deep lists and mappings may nest.
-pub(crate) const MAX_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 100;
 /// The most values in one document.
-pub(crate) const MAX_VALUES: usize = 4_000_000;
-/// Aliases may add to a document this many values and bytes for each byte of its own, plus [`ALIAS_ALLOWANCE`].
-pub(crate) const ALIAS_FACTOR: usize = 4;
-pub(crate) const ALIAS_ALLOWANCE: usize = 10_000;
+const MAX_VALUES: usize = 2_000_000;
+/// Aliases may add one value to a document for each byte that it has, and this many more to a whole file.
+const ALIAS_ALLOWANCE: usize = 100_000;

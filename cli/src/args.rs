@@ -1,0 +1,188 @@
+//! The command line. The reference page is generated from this.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Checks, repairs and generates Kubernetes manifests for AI agents.
+#[derive(Debug, Parser)]
+#[command(
+    version,
+    after_help = "Exit codes: 0 no error; 1 errors found or left; 2 wrong use, a bad profile, I/O, or no agent to check."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The platform's profile [default: the nearest plimsoll.yaml, upward from each file]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Check manifests against the standard
+    Check(Check),
+    /// Repair manifests in place, changing only what it must
+    Fix(Fix),
+    /// Turn an Agent or a Pipeline into manifests
+    Render(Render),
+    /// Turn existing manifests into an Agent, and list what that leaves out
+    Import(Inputs),
+    /// Start a new agent: agent.yaml and k8s/
+    Init(Init),
+    /// List the rules, at the profile's levels
+    Rules {
+        #[arg(long, value_enum, default_value_t = ListFormat::Text)]
+        format: ListFormat,
+    },
+    /// Say why a rule exists, with examples
+    Explain {
+        /// A rule's id, such as self-url
+        rule: String,
+    },
+    /// Print the manifests that install the admission policy
+    Policy(Policy),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, Args)]
+pub struct Inputs {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// The namespace of objects that name none
+    #[arg(short, long, value_parser = namespace)]
+    pub namespace: Option<String>,
+    /// Take every workload for an agent
+    #[arg(long)]
+    pub all: bool,
+    /// Leave out paths that match, as in .gitignore; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
+    pub format: ReportFormat,
+    /// The lowest level that fails the check
+    #[arg(long, value_enum, value_name = "LEVEL", default_value_t = FailOn::Error)]
+    pub fail_on: FailOn,
+    /// Report only what is not in this earlier `check --format json` output
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Pass even if there is no agent to check
+    #[arg(long)]
+    pub allow_empty: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Fix {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// Also make the fixes that pick for you or change behaviour
+    #[arg(long = "unsafe")]
+    pub allow_unsafe: bool,
+    /// Print the changes, with secrets masked, and write nothing
+    #[arg(long, conflicts_with = "format")]
+    pub diff: bool,
+    /// How to report what is left
+    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
+    pub format: ReportFormat,
+}
+
+#[derive(Debug, Args)]
+pub struct Render {
+    /// The document, or - for standard input
+    pub file: PathBuf,
+    /// Write files into this folder, usually k8s, instead of printing them
+    #[arg(short, long, value_name = "DIR", conflicts_with = "format")]
+    pub out: Option<PathBuf>,
+    /// The namespace, if the document names none
+    #[arg(short, long, value_parser = namespace)]
+    pub namespace: Option<String>,
+    /// Outside the home namespace, add the Namespace, ServiceAccount and SecretProviderClass
+    #[arg(long)]
+    pub with_namespace: bool,
+    #[arg(long, value_enum, default_value_t = ObjectFormat::Yaml)]
+    pub format: ObjectFormat,
+}
+
+#[derive(Debug, Args)]
+pub struct Init {
+    /// The agent's name
+    pub name: String,
+    /// What the agent does
+    #[arg(long, default_value = "assistant")]
+    pub role: String,
+    /// A namespace of its own
+    #[arg(short, long, value_parser = namespace)]
+    pub namespace: Option<String>,
+    /// The folder to write into
+    #[arg(short, long, value_name = "DIR", default_value = ".")]
+    pub out: PathBuf,
+}
+
+#[derive(Debug, Args)]
+pub struct Policy {
+    /// Where the policy server gets the module, such as registry://registry.example/plimsoll-policy:v0.1.0
+    #[arg(long, value_name = "REF")]
+    pub module: String,
+    #[arg(long, value_enum, default_value_t = Mode::Monitor)]
+    pub mode: Mode,
+    /// The name of the policy and its server
+    #[arg(long, default_value = "plimsoll")]
+    pub name: String,
+    /// A group whose members are never denied; may be repeated
+    #[arg(long, value_name = "GROUP")]
+    pub break_glass_group: Vec<String>,
+    /// Where Kubewarden is installed
+    #[arg(long, value_name = "NAMESPACE", default_value = "kubewarden")]
+    pub kubewarden_namespace: String,
+    /// The policy server's image; use the version of your Kubewarden
+    #[arg(long, value_name = "IMAGE")]
+    pub server_image: Option<String>,
+    #[arg(long, value_enum, default_value_t = ObjectFormat::Yaml)]
+    pub format: ObjectFormat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum ReportFormat {
+    Text,
+    Json,
+    Sarif,
+    Github,
+    Junit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum ObjectFormat {
+    Yaml,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum ListFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    Error,
+    Warning,
+    Info,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Mode {
+    Monitor,
+    Protect,
+}
+
+fn namespace(name: &str) -> Result<String, String> {
+    plimsoll_core::check_namespace(name).map(|()| name.into())
+}

@@ -1,0 +1,78 @@
+//! `plimsoll check`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use plimsoll_core::{Baseline, Report, Role, Severity, one_line};
+
+use crate::args::{Check, FailOn};
+use crate::inputs::{self, Batch};
+use crate::{Exit, output};
+
+const MAX_LISTED: usize = 20;
+
+pub fn run(args: &Check, profile: Option<&Path>) -> Result<Exit> {
+    let baseline = args.baseline.as_deref().map(read_baseline).transpose();
+    let baseline = baseline.context("no baseline; make one with `plimsoll check --format json > FILE`")?;
+    let batches = args.inputs.read(profile)?;
+    let mut report: Report = batches
+        .iter()
+        .map(|batch| plimsoll_core::check(&batch.sources, &batch.profile, &args.inputs.options()))
+        .collect();
+    if let Some(baseline) = baseline {
+        baseline.subtract_from(&mut report);
+    }
+    let least = match args.fail_on {
+        FailOn::Error => Severity::Error,
+        FailOn::Warning => Severity::Warning,
+        FailOn::Info => Severity::Info,
+    };
+    output::report(&report, &batches, args.format, least)?;
+
+    let exit = verdict(&report, least);
+    if exit == Exit::Clean && report.agents.is_empty() && !args.allow_empty && !args.inputs.all {
+        explain_nothing(&report);
+        return Ok(Exit::Trouble);
+    }
+    note_named_files(&report, &batches);
+    Ok(exit)
+}
+
+pub fn verdict(report: &Report, least: Severity) -> Exit {
+    if report.findings.iter().any(|finding| finding.severity >= least) { Exit::Findings } else { Exit::Clean }
+}
+
+fn read_baseline(path: &Path) -> Result<Baseline> {
+    let source = inputs::read_text(path)?;
+    Baseline::parse(&source.text).map_err(|invalid| anyhow!(output::problems(&source.name, &invalid)))
+}
+
+/// Someone who names a template expects it to be checked, and must be told that it was not.
+pub fn note_named_files(report: &Report, batches: &[Batch]) {
+    let named = batches.iter().flat_map(|batch| &batch.sources).filter(|source| source.role == Role::Named);
+    let named: std::collections::HashSet<_> = named.map(|source| &source.name).collect();
+    for passed in report.passed_over.iter().filter(|passed| passed.object.is_none() && named.contains(&passed.file)) {
+        output::note(format_args!(
+            "note: passed over {} ({}): {}",
+            one_line(&passed.file),
+            passed.reason,
+            passed.reason.advice()
+        ));
+    }
+}
+
+pub fn explain_nothing(report: &Report) {
+    output::note("error: found no agent (to `check`, --allow-empty makes that a pass)");
+    for passed in report.passed_over.iter().take(MAX_LISTED) {
+        let object =
+            passed.object.as_ref().map_or(String::new(), |object| format!("{} {} in ", object.kind, object.name));
+        let what = one_line(&format!("{object}{}", passed.file));
+        output::note(format_args!("note: passed over {what} ({}): {}", passed.reason, passed.reason.advice()));
+    }
+    if report.passed_over.len() > MAX_LISTED {
+        output::note(format_args!(
+            "note: and {} more; --format json lists them all",
+            report.passed_over.len() - MAX_LISTED
+        ));
+    }
+}

@@ -1,0 +1,73 @@
+//! The closing lines of the text format.
+
+use std::collections::BTreeMap;
+
+use plimsoll_core::{Finding, Report, Safety, Severity, one_line};
+
+use super::count;
+
+/// With more agents than this, the findings are also tabulated.
+const FEW_AGENTS: usize = 2;
+const MAX_ROWS: usize = 40;
+const LEVELS: [Severity; 3] = [Severity::Error, Severity::Warning, Severity::Info];
+
+pub fn summary(report: &Report) -> String {
+    let mut text = String::new();
+    if report.agents.len() > FEW_AGENTS && !report.findings.is_empty() {
+        text += &table("agent", report, |finding| finding.agent.as_deref().unwrap_or("(no agent)"));
+        text += &table("rule", report, |finding| finding.rule);
+    }
+    let levels = LEVELS
+        .into_iter()
+        .filter(|level| report.count(*level) > 0)
+        .map(|level| count(report.count(level), &level.to_string()));
+    let mut found: Vec<_> = levels.collect();
+    if found.is_empty() {
+        found.push("no findings".into());
+    }
+    let unlisted = [(report.waived, "waived"), (report.baselined, "in the baseline")];
+    found.extend(unlisted.iter().filter(|(number, _)| *number > 0).map(|(number, why)| format!("{number} {why}")));
+    text += &format!("Checked {}: {}.\n", count(report.agents.len(), "agent"), found.join(", "));
+
+    text += &match (report.fixable(Safety::Safe), report.fixable(Safety::Unsafe)) {
+        (0, 0) => String::new(),
+        (safe, 0) => format!("{safe} fixable with `plimsoll fix`.\n"),
+        (0, more) => format!("{more} fixable with `plimsoll fix --unsafe`.\n"),
+        (safe, more) => format!("{safe} fixable with `plimsoll fix`, and {more} more with `--unsafe`.\n"),
+    };
+    let mut reasons = BTreeMap::new();
+    for passed in &report.passed_over {
+        *reasons.entry((passed.reason, if passed.object.is_some() { "workload" } else { "file" })).or_default() += 1;
+    }
+    let reasons: Vec<_> =
+        reasons.into_iter().map(|((reason, noun), number)| format!("{} ({reason})", count(number, noun))).collect();
+    if !reasons.is_empty() {
+        text += &format!("Passed over {}.\n", reasons.join(", "));
+    }
+    text
+}
+
+/// The worst first.
+fn table(heading: &str, report: &Report, key: impl Fn(&Finding) -> &str) -> String {
+    let mut rows: BTreeMap<String, [usize; 4]> = BTreeMap::new();
+    for finding in &report.findings {
+        let row = rows.entry(one_line(key(finding))).or_default();
+        LEVELS.iter().zip(&mut *row).for_each(|(level, cell)| *cell += usize::from(finding.severity == *level));
+        row[3] += usize::from(finding.fix.is_some());
+    }
+    let mut rows: Vec<_> = rows.into_iter().collect();
+    rows.sort_by_key(|(_, counts)| std::cmp::Reverse(*counts));
+    let more = rows.split_off(rows.len().min(MAX_ROWS)).len();
+    let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).clamp(heading.len(), 100);
+    let mut text = format!(
+        "| {heading:width$} | errors | warnings | infos | fixable |\n| {:-<width$} | -----: | -------: | ----: | ------: |\n",
+        ""
+    );
+    for (name, [errors, warnings, infos, fixable]) in rows {
+        text += &format!("| {name:width$} | {errors:6} | {warnings:8} | {infos:5} | {fixable:7} |\n");
+    }
+    if more > 0 {
+        text += &format!("and {more} more\n");
+    }
+    text + "\n"
+}

@@ -1,0 +1,264 @@
+//! A real control plane on loopback. There is no kubelet, so Pods never run.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+
+use crate::{Daemon, Ran, eventually, free_port, pki, run};
+
+/// Each user's token is their name. `dev` and `oncall` may do anything, but are not `system:masters`.
+const USERS: &str = "admin,admin,1,system:masters\ndev,dev,2,developers\noncall,oncall,3,on-call\n\
+                     controllers,system:kube-controller-manager,4\n";
+
+pub struct Cluster {
+    controllers: Option<Daemon>,
+    api_server: Option<Daemon>,
+    _etcd: Daemon,
+    etcd_port: u16,
+    port: u16,
+    /// The certificate authority, in PEM.
+    pub ca: String,
+    folder: TempDir,
+}
+
+impl Cluster {
+    /// etcd and kube-apiserver, with RBAC.
+    pub fn start() -> Self {
+        let folder = TempDir::new().expect("a temporary folder");
+        let ca = pki::write(folder.path()).expect("certificates");
+        std::fs::write(folder.path().join("users.csv"), USERS).expect("a token file");
+        let (etcd_port, peers) = (free_port(), format!("http://127.0.0.1:{}", free_port()));
+        let clients = format!("http://127.0.0.1:{etcd_port}");
+        let mut etcd = Command::new("etcd");
+        etcd.args(["--data-dir=etcd", "--listen-client-urls", &clients, "--advertise-client-urls", &clients]);
+        etcd.args([
+            "--listen-peer-urls",
+            &peers,
+            "--initial-advertise-peer-urls",
+            &peers,
+            &format!("--initial-cluster=default={peers}"),
+        ]);
+        let etcd = Daemon::start(etcd.current_dir(&folder), &folder.path().join("etcd.log"));
+
+        let mut cluster =
+            Self { controllers: None, api_server: None, _etcd: etcd, etcd_port, port: free_port(), ca, folder };
+        cluster.start_api_server();
+        cluster
+            .kubectl(&[
+                "create",
+                "clusterrolebinding",
+                "staff",
+                "--clusterrole=cluster-admin",
+                "--group=developers",
+                "--group=on-call",
+            ])
+            .ok();
+        cluster
+    }
+
+    /// Also kube-controller-manager, with an account for each controller as in a real cluster.
+    pub fn with_controllers() -> Self {
+        let mut cluster = Self::start();
+        let mut command = Command::new("kube-controller-manager");
+        command.arg("--kubeconfig").arg(cluster.kubeconfig("controllers")).current_dir(cluster.folder());
+        command.args([
+            "--use-service-account-credentials",
+            "--service-account-private-key-file=accounts.key",
+            "--root-ca-file=ca.crt",
+        ]);
+        command.args([
+            "--leader-elect=false",
+            "--secure-port=0",
+            "--flex-volume-plugin-dir=plugins",
+            "--kube-api-qps=200",
+            "--kube-api-burst=400",
+        ]);
+        let mut controllers = Daemon::start(&mut command, &cluster.folder().join("controllers.log"));
+        let api = cluster.api("admin");
+        controllers.wait_until("the controllers run", || {
+            api.get("/api/v1/namespaces/default/serviceaccounts/default").is_some()
+        });
+        cluster.controllers = Some(controllers);
+        cluster
+    }
+
+    /// Kills the API server, as a crash would.
+    pub fn stop_api_server(&mut self) {
+        self.api_server = None;
+    }
+
+    /// Starts it, on the port that it had before, and waits until it is ready.
+    pub fn start_api_server(&mut self) {
+        let mut command = Command::new("kube-apiserver");
+        command
+            .arg(format!("--etcd-servers=http://127.0.0.1:{}", self.etcd_port))
+            .arg(format!("--secure-port={}", self.port));
+        command.args(["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"]);
+        command.args([
+            "--tls-cert-file=tls.crt",
+            "--tls-private-key-file=tls.key",
+            "--token-auth-file=users.csv",
+            "--authorization-mode=RBAC",
+        ]);
+        command.args(["--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key"]);
+        command.args([
+            "--service-account-issuer=https://kubernetes.default.svc",
+            "--service-cluster-ip-range=10.96.0.0/16",
+            "--allow-privileged",
+        ]);
+        let mut server = Daemon::start(command.current_dir(self.folder()), &self.folder().join("api-server.log"));
+        let api = self.api("admin");
+        server.wait_until("the API server is ready", || {
+            api.request("GET", "/readyz", None).0 == 200 && api.get("/api/v1/namespaces/default").is_some()
+        });
+        self.api_server = Some(server);
+    }
+
+    /// A scratch folder, which also holds `tls.crt` and `tls.key` for 127.0.0.1, and the logs.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn api(&self, token: &str) -> Api {
+        let ca = Certificate::from_pem(self.ca.as_bytes()).expect("a certificate");
+        let tls = TlsConfig::builder().root_certs(RootCerts::new_with_certs(&[ca])).build();
+        let config = ureq::Agent::config_builder().tls_config(tls).proxy(None).http_status_as_error(false);
+        Api { agent: config.build().into(), url: format!("https://127.0.0.1:{}", self.port), token: token.into() }
+    }
+
+    pub fn kubeconfig(&self, token: &str) -> PathBuf {
+        let server = json!({"server": format!("https://127.0.0.1:{}", self.port), "certificate-authority": self.folder().join("ca.crt")});
+        let config = json!({
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "test", "cluster": server}],
+            "users": [{"name": "test", "user": {"token": token}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+            "current-context": "test",
+        });
+        let (file, path) =
+            tempfile::NamedTempFile::new_in(self.folder()).and_then(|file| Ok(file.keep()?)).expect("a kubeconfig");
+        serde_json::to_writer(file, &config).expect("a kubeconfig");
+        path
+    }
+
+    /// A token for a ServiceAccount, to give to [`api`](Self::api) or [`kubeconfig`](Self::kubeconfig).
+    pub fn token(&self, namespace: &str, account: &str) -> String {
+        self.kubectl(&["create", "token", account, "--namespace", namespace]).ok().trim().into()
+    }
+
+    pub fn kubectl_as(&self, token: &str, arguments: &[&str], stdin: &str) -> Ran {
+        let mut command = Command::new("kubectl");
+        command.env("KUBECONFIG", self.kubeconfig(token)).env("KUBECACHEDIR", self.folder().join("cache"));
+        run(command.args(arguments), stdin)
+    }
+
+    pub fn kubectl(&self, arguments: &[&str]) -> Ran {
+        self.kubectl_as("admin", arguments, "")
+    }
+
+    pub fn apply(&self, manifests: &str) -> Ran {
+        self.kubectl_as("admin", &["apply", "--filename=-"], manifests)
+    }
+
+    /// Makes a namespace with the `agents-sa` that the standard expects, and the `default` that Pods fall back on.
+    pub fn add_namespace(&self, name: &str) {
+        let api = self.api("admin");
+        api.request("POST", "/api/v1/namespaces", Some(&json!({"metadata": {"name": name}})));
+        let accounts = format!("/api/v1/namespaces/{name}/serviceaccounts");
+        let annotations = json!({"azure.workload.identity/client-id": "00000000-0000-0000-0000-000000000001"});
+        for metadata in [json!({"name": "default"}), json!({"name": "agents-sa", "annotations": annotations})] {
+            let (status, body) = api.request("POST", &accounts, Some(&json!({"metadata": metadata})));
+            assert!(matches!(status, 201 | 409), "{body}");
+        }
+    }
+
+    /// Stands in for the Secrets Store CSI driver's CRD, without its schema.
+    pub fn add_secret_provider_classes(&self) {
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let crd = json!({
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {"name": "secretproviderclasses.secrets-store.csi.x-k8s.io"},
+            "spec": {
+                "group": "secrets-store.csi.x-k8s.io",
+                "scope": "Namespaced",
+                "names": {"kind": "SecretProviderClass", "plural": "secretproviderclasses"},
+                "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+            },
+        });
+        self.apply(&crd.to_string()).ok();
+        eventually("the CRD is served", || {
+            (self.kubectl(&["get", "secretproviderclasses"]).code == Some(0)).then_some(())
+        });
+    }
+}
+
+/// The API server without kubectl, for polling and for many requests.
+#[derive(Clone)]
+pub struct Api {
+    agent: ureq::Agent,
+    url: String,
+    token: String,
+}
+
+impl Api {
+    /// The status and the body, or 0 if there was no answer. A `PATCH` is a merge patch.
+    pub fn request(&self, method: &str, path: &str, body: Option<&Value>) -> (u16, Value) {
+        self.send(method, path, body.map(Value::to_string).unwrap_or_default())
+    }
+
+    /// Likewise, for a body that a [`Value`] cannot hold, such as one with a repeated key.
+    pub fn send(&self, method: &str, path: &str, body: String) -> (u16, Value) {
+        let request = ureq::http::Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.url))
+            .header("Authorization", format!("Bearer {}", self.token))
+            .header(
+                "Content-Type",
+                if method == "PATCH" { "application/merge-patch+json" } else { "application/json" },
+            );
+        let Ok(mut response) = self.agent.run(request.body(body).expect("a valid request")) else {
+            return (0, Value::Null);
+        };
+        let text = response.body_mut().with_config().limit(u64::MAX).read_to_string().unwrap_or_default();
+        (response.status().as_u16(), serde_json::from_str(&text).unwrap_or(Value::String(text)))
+    }
+
+    pub fn get(&self, path: &str) -> Option<Value> {
+        let (status, body) = self.request("GET", path, None);
+        (status == 200).then_some(body)
+    }
+
+    /// The items of a list, or none.
+    pub fn list(&self, path: &str) -> Vec<Value> {
+        self.get(path).and_then(|mut list| serde_json::from_value(list["items"].take()).ok()).unwrap_or_default()
+    }
+
+    /// The path of the collection that holds objects of a kind.
+    pub fn collection(api_version: &str, kind: &str, namespace: &str) -> String {
+        let kind = kind.to_lowercase();
+        let plural = kind
+            .strip_suffix('y')
+            .map_or_else(|| kind.clone() + if kind.ends_with('s') { "es" } else { "s" }, |stem| format!("{stem}ies"));
+        let scope = if kind == "namespace" { String::new() } else { format!("namespaces/{namespace}/") };
+        format!("/{}/{api_version}/{scope}{plural}", if api_version.contains('/') { "apis" } else { "api" })
+    }
+
+    /// Creates the object in a dry run with strict validation. The error is the API server's message.
+    pub fn dry_run(&self, object: &Value) -> Result<Value, String> {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let collection = Self::collection(
+            &text(&object["apiVersion"]),
+            &text(&object["kind"]),
+            &text(&object["metadata"]["namespace"]),
+        );
+        match self.request("POST", &format!("{collection}?dryRun=All&fieldValidation=Strict"), Some(object)) {
+            (201, stored) => Ok(stored),
+            (status, body) => Err(format!("{status}: {}", body["message"])),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Builds the policy, and embeds the metadata without which a policy server refuses it.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use wasm_encoder::{CustomSection, Section};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+const FEATURES: [&str; 6] =
+    ["bulk-memory", "nontrapping-float-to-int", "sign-ext", "reference-types", "multivalue", "mutable-globals"];
+
+pub fn build(out: &Path) -> Result<()> {
+    let target_dir = env::var_os("CARGO_TARGET_DIR").map_or(crate::root().join("target"), Into::into);
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo
+        .args(["build", "--package=plimsoll-policy", "--profile=policy", "--target", TARGET, "--target-dir"])
+        .arg(&target_dir);
+    ensure!(cargo.current_dir(crate::root()).status()?.success(), "the policy did not compile");
+
+    let compiled = target_dir.join(TARGET).join("policy/plimsoll_policy.wasm");
+    let mut module = optimize(&compiled)?;
+    let data = serde_json::to_vec(&metadata()?)?;
+    CustomSection { name: "io.kubewarden.metadata".into(), data: data.into() }.append_to(&mut module);
+    crate::write(out, &module)?;
+    println!("{}: {} bytes", out.display(), module.len());
+    Ok(())
+}
+
+fn optimize(module: &Path) -> Result<Vec<u8>> {
+    let optimized = module.with_extension("opt.wasm");
+    let features = FEATURES.map(|feature| format!("--enable-{feature}"));
+    match Command::new("wasm-opt").arg("-Os").args(features).arg(module).arg("-o").arg(&optimized).status() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            eprintln!("wasm-opt is not on PATH, so the policy is larger than a release's");
+            Ok(fs::read(module)?)
+        }
+        status => {
+            ensure!(status?.success(), "wasm-opt failed");
+            Ok(fs::read(optimized)?)
+        }
+    }
+}
+
+fn metadata() -> Result<Value> {
+    let path = crate::root().join("policy/annotations.yml");
+    let mut annotations: Value =
+        serde_yaml::from_slice(&fs::read(&path)?).with_context(|| path.display().to_string())?;
+    annotations["io.kubewarden.policy.version"] = env!("CARGO_PKG_VERSION").into();
+    annotations["io.kubewarden.policy.ociUrl"] =
+        env::var("PLIMSOLL_OCI_URL").unwrap_or("registry.example/plimsoll-policy".into()).into();
+    let mut metadata = plimsoll_core::admission::module_metadata();
+    metadata["annotations"] = annotations;
+    Ok(metadata)
+}
