@@ -1,5 +1,6 @@
 //! Build steps and generators that are too much for a shell script.
 
+mod fields;
 mod fixtures;
 mod policy;
 
@@ -14,12 +15,16 @@ enum Task {
     Policy { out: PathBuf },
     /// Write each rule's passing and failing example as a folder of files
     Fixtures { out: PathBuf },
+    /// Print the schema's field table, given an API server's /openapi/v2 on standard input
+    Fields,
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Policy { out } => policy::build(&out),
         Task::Fixtures { out } => fixtures::write(&out),
+        Task::Fields => fields::table(&serde_json::from_str(&std::io::read_to_string(std::io::stdin())?)?)
+            .map(|table| print!("{table}")),
     }
 }
 

@@ -90,7 +90,7 @@ fn notice(namespace: &str, profile: &Profile) -> NamespaceNotice {
     }
 }
 
-fn shared_objects(namespace: &str, agents: &[&Agent], profile: &Profile) -> Result<Vec<Value>, Invalid> {
+pub(crate) fn shared_objects(namespace: &str, agents: &[&Agent], profile: &Profile) -> Result<Vec<Value>, Invalid> {
     let (client, tenant, vault) = (&profile.identity.client_id, &profile.identity.tenant_id, &profile.vault);
     let mut problems = Invalid::default();
     for (key, value) in [("identity.clientId", client), ("identity.tenantId", tenant), ("vault", vault)] {

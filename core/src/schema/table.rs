@@ -1,0 +1,109 @@
+//! The field table, which is generated from Kubernetes' OpenAPI document.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::constraints::{self, Constraint};
+
+pub(super) struct Field {
+    pub name: &'static str,
+    pub required: bool,
+    pub kind: Type,
+    pub choices: Vec<&'static str>,
+    pub constraints: Vec<&'static Constraint>,
+}
+
+pub(super) enum Type {
+    String,
+    Bytes,
+    Boolean,
+    Int32,
+    Int64,
+    IntOrString,
+    Quantity,
+    Time,
+    Any,
+    List(Box<Type>),
+    Map(Box<Type>),
+    /// A position in [`Table::structs`].
+    Struct(usize),
+}
+
+pub(super) struct Struct {
+    pub name: &'static str,
+    pub fields: Vec<Field>,
+}
+
+pub(super) struct Table {
+    pub structs: Vec<Struct>,
+    pub positions: HashMap<&'static str, usize>,
+}
+
+impl Struct {
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+}
+
+pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let lines = include_str!("fields.txt").lines().filter(|line| !line.starts_with('#'));
+    let positions: HashMap<_, _> = lines.clone().filter(|line| !line.starts_with(' ')).zip(0..).collect();
+    let mut structs: Vec<Struct> = Vec::new();
+    for line in lines {
+        match (line.strip_prefix(' '), structs.last_mut()) {
+            (Some(field), Some(owner)) => owner.fields.extend(parse_field(field, &positions)),
+            _ => structs.push(Struct { name: line, fields: Vec::new() }),
+        }
+    }
+    for (owner, name, constraint) in constraints::all() {
+        let fields = positions.get(owner).map_or(&mut [][..], |&position| &mut structs[position].fields);
+        for field in fields.iter_mut().filter(|field| field.name == name) {
+            match constraint {
+                Constraint::Required(required) => field.required = *required,
+                Constraint::OneOf(choices) => field.choices = choices.split(' ').collect(),
+                other => field.constraints.push(other),
+            }
+        }
+    }
+    Table { structs, positions }
+});
+
+fn parse_field(line: &'static str, positions: &HashMap<&str, usize>) -> Option<Field> {
+    let mut words = line.split(' ');
+    let (name, kind) = (words.next()?, parse_type(words.next()?, positions));
+    Some(Field {
+        name: name.trim_end_matches('!'),
+        required: name.ends_with('!'),
+        kind,
+        choices: words.collect(),
+        constraints: Vec::new(),
+    })
+}
+
+fn parse_type(text: &str, positions: &HashMap<&str, usize>) -> Type {
+    match text {
+        "string" => Type::String,
+        "byte" => Type::Bytes,
+        "boolean" => Type::Boolean,
+        "int32" => Type::Int32,
+        "int64" => Type::Int64,
+        "IntOrString" => Type::IntOrString,
+        "Quantity" => Type::Quantity,
+        "Time" => Type::Time,
+        _ if text.starts_with('*') => Type::List(parse_type(&text[1..], positions).into()),
+        _ if text.starts_with('%') => Type::Map(parse_type(&text[1..], positions).into()),
+        _ => positions.get(text).map_or(Type::Any, |&position| Type::Struct(position)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_constraint_names_a_field_of_the_table() {
+        for (owner, name, _) in constraints::all() {
+            assert!(TABLE.structs[TABLE.positions[owner]].field(name).is_some(), "{owner}.{name}");
+        }
+    }
+}
