@@ -103,7 +103,7 @@ impl Cluster {
             "--token-auth-file=users.csv",
             "--authorization-mode=RBAC",
         ]);
-        command.args(["--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key"]);
+        command.args(["--service-account-key-file=accounts.pub", "--service-account-signing-key-file=accounts.key"]);
         command.args([
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-cluster-ip-range=10.96.0.0/16",

@@ -1,9 +1,11 @@
 //! What the end-to-end tests and the benchmarks share: the built command and module, and a control plane on loopback.
 
 mod cluster;
+pub mod mutate;
 mod pki;
 mod policy;
 mod process;
+pub mod samples;
 mod webhook;
 
 use std::path::{Path, PathBuf};

@@ -5,19 +5,20 @@ use std::path::Path;
 use anyhow::Result;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 
-/// Writes `ca.crt`, `tls.crt`, `tls.key` and `accounts.key`, and returns the first.
+/// Writes `ca.crt`, `tls.crt`, `tls.key` and the key pair for service accounts, and returns the first.
 pub fn write(folder: &Path) -> Result<String> {
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(DnType::CommonName, "test authority");
     let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
-    let key = KeyPair::generate()?;
+    let (key, accounts) = (KeyPair::generate()?, KeyPair::generate()?);
     let certificate = CertificateParams::new(["127.0.0.1".to_owned()])?.signed_by(&key, &authority)?;
     for (name, pem) in [
         ("ca.crt", authority.pem()),
         ("tls.crt", certificate.pem()),
         ("tls.key", key.serialize_pem()),
-        ("accounts.key", KeyPair::generate()?.serialize_pem()),
+        ("accounts.key", accounts.serialize_pem()),
+        ("accounts.pub", accounts.public_key_pem()),
     ] {
         std::fs::write(folder.join(name), pem)?;
     }

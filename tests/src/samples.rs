@@ -1,0 +1,88 @@
+//! Objects for tests to start from.
+
+use plimsoll_core::{Document, NoHelm, Profile, RenderOptions, Source, to_yaml};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub fn read(path: &str) -> String {
+    std::fs::read_to_string(crate::root().join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+}
+
+/// The documents of a YAML text, read without core.
+pub fn parse(text: &str) -> Vec<Value> {
+    serde_yaml::Deserializer::from_str(text).map(|document| Value::deserialize(document).expect("YAML")).collect()
+}
+
+pub fn yaml(objects: &[Value]) -> String {
+    objects.iter().map(to_yaml).collect::<Vec<_>>().join("---\n")
+}
+
+pub fn source(objects: &[Value]) -> [Source; 1] {
+    [Source::stream("objects", yaml(objects))]
+}
+
+/// The objects of a document in `examples/`, under the default profile.
+pub fn example(name: &str) -> Vec<Value> {
+    let document = Document::parse(&read(&format!("examples/{name}.yaml"))).expect("the example parses");
+    document.render(&Profile::default(), &RenderOptions::default(), &NoHelm).expect("the example renders").objects
+}
+
+/// The reference agent's ConfigMap, Deployment and Service, under another name.
+pub fn agent(name: &str) -> [Value; 3] {
+    serde_json::from_str(&json!(example("agents/decomposer")).to_string().replace("decomposer", name))
+        .expect("three objects")
+}
+
+/// A conforming agent of any kind of workload.
+pub fn workload(kind: &str, name: &str) -> Value {
+    let [_, mut object, _] = agent(name);
+    let mut template = object["spec"]["template"].clone();
+    if matches!(kind, "Job" | "CronJob") {
+        template["spec"]["restartPolicy"] = "Never".into();
+    }
+    let selector = &object["spec"]["selector"];
+    let (api_version, spec) = match kind {
+        "Pod" => ("v1", template["spec"].clone()),
+        "ReplicationController" => ("v1", json!({"template": template})),
+        "Job" => ("batch/v1", json!({"template": template})),
+        "CronJob" => (
+            "batch/v1",
+            json!({"schedule": "@yearly", "jobTemplate": {"metadata": {"labels": object["metadata"]["labels"]}, "spec": {"template": template}}}),
+        ),
+        _ => ("apps/v1", json!({"selector": selector, "template": template})),
+    };
+    if kind == "Pod" {
+        object["metadata"]["labels"]["azure.workload.identity/use"] = "true".into();
+        object["metadata"]["annotations"] = template["metadata"]["annotations"].clone();
+    }
+    (object["apiVersion"], object["kind"], object["spec"]) = (api_version.into(), kind.into(), spec);
+    object
+}
+
+pub const WORKLOADS: [&str; 8] =
+    ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob", "Pod"];
+
+/// A workload's pod spec.
+pub fn pod(workload: &mut Value) -> &mut Value {
+    let pointer = match workload["kind"].as_str() {
+        Some("Pod") => "/spec",
+        Some("CronJob") => "/spec/jobTemplate/spec/template/spec",
+        _ => "/spec/template/spec",
+    };
+    workload.pointer_mut(pointer).expect("a workload")
+}
+
+/// The request that creating an object would make.
+pub fn create(object: &Value) -> Value {
+    let api_version = object["apiVersion"].as_str().unwrap_or_default();
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    json!({
+        "uid": "1",
+        "kind": {"group": group, "version": version, "kind": object["kind"]},
+        "resource": {"group": group, "version": version, "resource": format!("{}s", object["kind"].as_str().unwrap_or_default().to_lowercase())},
+        "operation": "CREATE",
+        "namespace": object["metadata"]["namespace"],
+        "userInfo": {"username": "dev", "groups": ["developers"]},
+        "object": object,
+    })
+}
