@@ -101,6 +101,9 @@ fn serve(cluster: &Cluster, spec: &Value, token: &str, port: u16) -> Runtime {
     };
     let app = axum::Router::new().route("/validate/plimsoll", axum::routing::post(review));
 
+    // A second webhook in the same process finds the provider installed.
+    #[expect(deprecated, reason = "it lacks post-quantum algorithms, which a test on loopback can do without")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     let runtime = Runtime::new().expect("a runtime");
     let tls = runtime
         .block_on(RustlsConfig::from_pem_file(cluster.folder().join("tls.crt"), cluster.folder().join("tls.key")))
