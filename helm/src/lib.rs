@@ -75,3 +75,32 @@ impl Helm for HelmCommand {
         })
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use plimsoll_core::{Agent, Profile, RenderOptions, chart_request};
+
+    use super::*;
+
+    /// The real Helm is run by the end-to-end tests. These need one that misbehaves.
+    #[test]
+    fn arguments_stay_arguments_and_time_is_limited() {
+        let folder = tempfile::tempdir().unwrap();
+        let profile = Profile::parse("traits: {type: {stateless: {chart: {name: 'a b; $(c)'}}}}").unwrap();
+        let request = chart_request(&Agent::new("a", "r"), &profile, &RenderOptions::default()).unwrap().unwrap();
+        let mut helm = HelmCommand::new(folder.path());
+        helm.program = folder.path().join("helm");
+        assert!(helm.template(&request).unwrap_err().contains("install Helm"));
+
+        let mut run = |script: &str, time_limit| {
+            std::fs::write(&helm.program, format!("#!/bin/sh\n{script}")).unwrap();
+            std::fs::set_permissions(&helm.program, std::fs::Permissions::from_mode(0o755)).unwrap();
+            helm.time_limit = time_limit;
+            helm.template(&request)
+        };
+        assert_eq!(run(r#"printf %s "$8""#, Duration::from_secs(60)).as_deref(), Ok("a b; $(c)"));
+        assert_eq!(run("exec sleep 600", Duration::from_millis(50)).unwrap_err(), "helm did not finish within 50ms");
+    }
+}

@@ -1,5 +1,6 @@
 //! Build steps and generators that are too much for a shell script.
 
+mod docs;
 mod fields;
 mod fixtures;
 mod policy;
@@ -17,12 +18,21 @@ enum Task {
     Fixtures { out: PathBuf },
     /// Print the schema's field table, given an API server's /openapi/v2 on standard input
     Fields,
+    /// Write the manual's reference pages
+    Docs {
+        /// The built command, for its help texts
+        plimsoll: PathBuf,
+        /// Write nothing, and fail if a page is stale
+        #[arg(long)]
+        check: bool,
+    },
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Policy { out } => policy::build(&out),
         Task::Fixtures { out } => fixtures::write(&out),
+        Task::Docs { plimsoll, check } => docs::generate(&plimsoll, check),
         Task::Fields => fields::table(&serde_json::from_str(&std::io::read_to_string(std::io::stdin())?)?)
             .map(|table| print!("{table}")),
     }

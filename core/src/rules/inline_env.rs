@@ -56,7 +56,8 @@ fn check_entry<'t>(
     let resolves = |variable: &str| {
         earlier.contains_key(variable)
             || loads_secret
-            || variable.contains("_SERVICE_")
+            // The kubelet sets these for every Service in the namespace.
+|| variable.ends_with("_SERVICE_HOST") || variable.contains("_SERVICE_PORT")
             || (!agent.config.layers.is_empty() && !agent.config.get(variable).is_absent())
     };
     let needs_to_be_inline = entry.at("valueFrom.fieldRef").exists()

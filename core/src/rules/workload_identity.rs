@@ -9,8 +9,8 @@ pub(super) static RULE: Rule = Rule {
         "Azure's webhook gives a token only to pods with this label. On the workload itself the label does nothing.\n\n\
          `fix --unsafe` adds it.",
         Example::new(
-            "        app: decomposer\n        azure.workload.identity/use: \"true\"\n",
-            "        app: decomposer\n",
+            "        azure.workload.identity/use: \"true\"\n",
+            "        azure.workload.identity/use: \"false\"\n",
         ),
     ),
 };

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use self::Constraint::{Keys, NotNegative, OneOf, Port, Range, Required, Rollout, Text};
+use self::Constraint::{Keys, NotEmpty, NotNegative, OneOf, Port, Range, Required, Rollout, Text};
 use super::table::Field;
 use super::{Checker, label};
 use crate::k8s::names::{self, CONFIG_KEY, ENV_NAME, Format, LABEL, LABEL_VALUE, QUALIFIED, SUBDOMAIN};
@@ -18,6 +18,8 @@ pub(super) enum Constraint {
     /// An empty string counts as not set, except in a list.
     Text(Format),
     Keys(Format),
+    /// Here an empty string does count as set.
+    NotEmpty,
     Range(i64, i64),
     /// A quantity.
     NotNegative,
@@ -119,6 +121,14 @@ static CONSTRAINTS: &[(Constraint, &str)] = &[
         Text(LABEL_VALUE),
         "ObjectMeta.labels LabelSelector.matchLabels PodSpec.nodeSelector ServiceSpec.selector LabelSelectorRequirement.values Toleration.value",
     ),
+    (
+        NotEmpty,
+        "PodSpec.runtimeClassName,preemptionPolicy PodSecurityContext.fsGroupChangePolicy,supplementalGroupsPolicy,seLinuxChangePolicy \
+         SecurityContext.procMount VolumeMount.mountPropagation,recursiveReadOnly PersistentVolumeClaimSpec.volumeMode \
+         TopologySpreadConstraint.nodeAffinityPolicy,nodeTaintsPolicy JobSpec.completionMode,podReplacementPolicy \
+         ServiceSpec.ipFamilyPolicy,internalTrafficPolicy,loadBalancerClass,trafficDistribution ServicePort.appProtocol \
+         RollingUpdateDeployment.maxSurge,maxUnavailable RollingUpdateDaemonSet.maxSurge,maxUnavailable",
+    ),
     (Keys(ANNOTATION), "ObjectMeta.annotations"),
     (Keys(CONFIG_KEY), "ConfigMap.data,binaryData"),
     (Text(CONFIG_KEY), "ConfigMapKeySelector.key SecretKeySelector.key"),
@@ -192,8 +202,12 @@ pub(super) fn pods(node: Node<'_>) -> Option<i64> {
 
 impl<'t> Checker<'_, 't> {
     pub(super) fn constrain(&mut self, node: Node<'t>, field: &Field, validated: bool) {
-        if !validated || (node.text().is_empty() && node.parent().shape() != Shape::List) {
+        if !validated {
             return;
+        }
+        if node.text().is_empty() && node.parent().shape() != Shape::List {
+            let may_be_empty = !field.constraints.iter().any(|constraint| matches!(constraint, NotEmpty));
+            return self.require(may_be_empty, node, "is empty", "give it a value, or remove it");
         }
         if !field.choices.is_empty() && !field.choices.contains(&node.text()) {
             let meant = closest(node.text(), field.choices.iter().copied());

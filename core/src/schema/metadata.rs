@@ -39,6 +39,11 @@ impl<'t> Checker<'_, 't> {
             }
             "LabelSelectorRequirement" | "NodeSelectorRequirement" => {
                 let (values, operator) = (node.get("values"), node.get("operator").text());
+                if node.parent().key() == "matchExpressions"
+                    && node.parent().parent().parent().key() == "nodeSelectorTerms"
+                {
+                    values.items().for_each(|value| self.format(value, names::LABEL_VALUE));
+                }
                 match (operator, values.items().count()) {
                     ("In" | "NotIn", 0) => {
                         self.require(false, values, "is required with this operator", "list at least one")
@@ -62,7 +67,7 @@ impl<'t> Checker<'_, 't> {
             _ => names::SUBDOMAIN,
         };
         if !prefix.is_empty() {
-            let completed = format!("{}a", crate::text::clip(prefix.text(), 58));
+            let completed = format!("{}a", prefix.text().strip_suffix('-').unwrap_or(prefix.text()));
             self.require((format.holds)(&completed), prefix, "is not valid", &format!("use {}", format.allowed));
         }
         if !name.is_empty() {

@@ -103,8 +103,8 @@ impl<'de> Deserializer<'de> for Node<'_> {
             Shape::Int(value) => visitor.visit_i64(value),
             Shape::Float(value) => visitor.visit_f64(value),
             Shape::String => visitor.visit_str(self.text()),
-            Shape::List => visitor.visit_seq(Access::new(self.items(), true)),
-            Shape::Map => visitor.visit_map(Access::new(self.entries(), true)),
+            Shape::List => visitor.visit_seq(Access::new(self.items(), &[])),
+            Shape::Map => visitor.visit_map(Access::new(self.entries(), &[])),
         }
     }
 
@@ -115,11 +115,11 @@ impl<'de> Deserializer<'de> for Node<'_> {
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
-        _: &'static [&'static str],
+        fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
         match self.shape() {
-            Shape::Map | Shape::Null => visitor.visit_map(Access::new(self.entries(), false)),
+            Shape::Map | Shape::Null => visitor.visit_map(Access::new(self.entries(), fields)),
             other => Err(expected("a mapping", other)),
         }
     }
@@ -152,17 +152,17 @@ fn expected(wanted: &str, found: Shape) -> Mismatch {
 struct Access<'t> {
     rest: Children<'t>,
     current: Option<Node<'t>>,
-    /// A struct's null field is an absent one.
-    with_nulls: bool,
+    /// A struct's fields. One that is null is absent, while an unknown key is wrong whatever its value.
+    fields: &'static [&'static str],
 }
 
 impl<'t> Access<'t> {
-    fn new(rest: Children<'t>, with_nulls: bool) -> Self {
-        Self { rest, current: None, with_nulls }
+    fn new(rest: Children<'t>, fields: &'static [&'static str]) -> Self {
+        Self { rest, current: None, fields }
     }
 
     fn advance(&mut self) -> Option<Node<'t>> {
-        self.current = self.rest.find(|node| self.with_nulls || node.exists());
+        self.current = self.rest.find(|node| node.exists() || !self.fields.contains(&node.key()));
         self.current
     }
 }

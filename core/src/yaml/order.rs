@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 /// Keys that are not listed come last, in alphabetical order.
 const CONVENTIONAL: &str = "apiVersion kind name prefix namespace labels annotations metadata \
     role version environment schedule timeZone concurrencyPolicy suspend jobTemplate \
-    serviceName replicas selector template volumeClaimTemplates spec data \
+    serviceName replicas selector template volumeClaimTemplates spec provider secretName objectName data \
     serviceAccountName restartPolicy initContainers containers image imagePullPolicy command args ports envFrom env \
     resources livenessProbe readinessProbe volumeMounts volumes \
     httpGet path containerPort port targetPort protocol type \

@@ -1,0 +1,45 @@
+//! Holds every rule to its own page: the examples pass and fail, and a fix does what the page says.
+
+use plimsoll_core::rules::RULES;
+use plimsoll_core::{CheckOptions, Finding, Profile, Safety, Source, check};
+
+use crate::fixed;
+
+#[test]
+fn each_page_is_true() {
+    let mut messages = String::new();
+    for rule in RULES {
+        let example = &rule.page.example;
+        let profile = Profile::parse(example.profile).expect("a profile");
+        let own = |files: &[Source]| -> Vec<Finding> {
+            check(files, &profile, &CheckOptions::default())
+                .findings
+                .into_iter()
+                .filter(|found| found.rule == rule.id)
+                .collect()
+        };
+        assert_eq!(
+            check(&example.passing_files(), &profile, &CheckOptions::default()).findings,
+            [],
+            "{} passing",
+            rule.id
+        );
+        let failing = example.failing_files();
+        let [finding] = &own(&failing)[..] else { panic!("{} gives {:#?}", rule.id, own(&failing)) };
+        messages +=
+            &format!("{}[{}] {}\n  {}\n  {}\n", finding.severity, rule.id, finding.path, finding.message, finding.help);
+
+        assert_eq!(
+            finding.fix.is_some(),
+            rule.page.details.contains("`fix"),
+            "{}: its page and its fix disagree",
+            rule.id
+        );
+        for (allow_unsafe, mends) in [(false, finding.fix == Some(Safety::Safe)), (true, finding.fix.is_some())] {
+            let once = fixed(&failing, &profile, allow_unsafe);
+            assert_eq!(own(&once).is_empty(), mends, "{} with allow_unsafe = {allow_unsafe}", rule.id);
+            assert_eq!(fixed(&once, &profile, allow_unsafe), once, "{} converges", rule.id);
+        }
+    }
+    insta::assert_snapshot!(messages);
+}

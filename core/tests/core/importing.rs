@@ -1,0 +1,60 @@
+//! From manifests back to an Agent.
+
+use plimsoll_core::{CheckOptions, Imported, Profile, Source, import};
+use serde_json::json;
+
+use crate::{ENV, env, render_with, sample};
+
+fn import_with(profile: &str, text: &str) -> Imported {
+    import(&[Source::stream("in", text)], &Profile::parse(profile).expect("a profile"), &CheckOptions::default())
+        .remove(0)
+}
+
+#[test]
+fn lists_what_an_agent_cannot_say_and_carries_no_secret() {
+    let imported = import_with(
+        "",
+        &sample(&[
+            (
+                "      containers:\n",
+                "      nodeSelector: {pool: gpu}\n      containers:\n        - {name: proxy, image: 'envoy:1'}\n",
+            ),
+            (ENV, &env(&["name: MODE, value: fast", "name: DB_PASSWORD, value: hunter2"])),
+            ("failureThreshold: 3", "failureThreshold: 1"),
+            ("  replicas: 1", "  replicas: 2\n  revisionHistoryLimit: 10"),
+        ]),
+    );
+    let expected = json!({"role": "planner", "replicas": 2, "config": {"MODE": "fast"}, "secrets": {"AZURE_OPENAI_API_KEY": "azure-openai-api-key"}});
+    assert_eq!(imported.agent.to_json()["spec"], expected);
+    let paths: Vec<_> =
+        imported.left_out.iter().map(|left| left.path.trim_start_matches("spec.template.spec.")).collect();
+    let own = |field| format!("containers[name=decomposer].{field}");
+    assert_eq!(
+        paths,
+        [
+            "nodeSelector",
+            "containers[name=proxy]",
+            &own("env[name=DB_PASSWORD]"),
+            &own("livenessProbe.failureThreshold")
+        ]
+    );
+}
+
+#[test]
+fn never_invents_a_role() {
+    let imported = import_with("", &sample(&[(",agent.type=planner", "")]));
+    assert_eq!((imported.agent.spec.role.as_str(), imported.problems[0].path.as_str()), ("", "spec.role"));
+}
+
+#[test]
+fn recognises_the_profiles_traits() {
+    let profile =
+        "traits: {size: {small: {replicas: 3}}, pool: {spot: {overlay: {pod: {nodeSelector: {pool: spot}}}}}}";
+    let files = render_with(profile, "size: small, traits: {pool: spot}").expect("it renders").files;
+    let imported = import_with(profile, &format!("{}---\n{}", files[0].text, files[1].text));
+    assert_eq!(
+        imported.agent.to_json()["spec"],
+        json!({"role": "planner", "size": "small", "traits": {"pool": "spot"}})
+    );
+    assert_eq!(imported.left_out, []);
+}

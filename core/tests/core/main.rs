@@ -1,0 +1,69 @@
+//! Core through its public API.
+
+mod admission;
+mod examples;
+mod fixing;
+mod importing;
+mod properties;
+mod reading;
+mod rendering;
+mod rules;
+
+use plimsoll_core::{
+    CheckOptions, Document, FixOptions, Invalid, NoHelm, Profile, RenderOptions, Rendered, Severity, Source, check, fix,
+};
+
+/// Renders an Agent named `decomposer`. `spec` is flow-style YAML without the braces.
+fn render_with(profile: &str, spec: &str) -> Result<Rendered, Invalid> {
+    let text = format!(
+        "{{apiVersion: plimsoll.dev/v1alpha1, kind: Agent, metadata: {{name: decomposer}}, spec: {{role: planner, {spec}}}}}"
+    );
+    Document::parse(&text)?.render(&Profile::parse(profile)?, &RenderOptions::default(), &NoHelm)
+}
+
+/// A conforming agent's ConfigMap, and its Deployment and Service.
+fn sample_files() -> [String; 2] {
+    let files =
+        render_with("", "secrets: {AZURE_OPENAI_API_KEY: azure-openai-api-key}").expect("the sample renders").files;
+    [files[0].text.clone(), files[1].text.clone()]
+}
+
+/// The sample as one text, with the first of each `old` replaced.
+#[track_caller]
+fn sample(edits: &[(&str, &str)]) -> String {
+    edits.iter().fold(sample_files().join("---\n"), |text, (old, new)| {
+        assert!(text.contains(old), "{old:?} is not in the sample");
+        text.replacen(old, new, 1)
+    })
+}
+
+/// The rule of each error and warning, sorted.
+fn broken_in(sources: &[Source], profile: &str) -> Vec<&'static str> {
+    let report = check(sources, &Profile::parse(profile).expect("a profile"), &CheckOptions::default());
+    let mut rules: Vec<_> =
+        report.findings.iter().filter(|found| found.severity > Severity::Info).map(|found| found.rule).collect();
+    rules.sort_unstable();
+    rules
+}
+
+fn broken(text: &str) -> Vec<&'static str> {
+    broken_in(&[Source::stream("in", text)], "")
+}
+
+/// The sources after fixing.
+fn fixed(sources: &[Source], profile: &Profile, allow_unsafe: bool) -> Vec<Source> {
+    let (mut options, mut sources) = (FixOptions::default(), sources.to_vec());
+    options.allow_unsafe = allow_unsafe;
+    for changed in fix(&sources, profile, &options).changed {
+        sources[changed.source].text = changed.text;
+    }
+    sources
+}
+
+const NONE: [&str; 0] = [];
+const ENV: &str = "          env:\n";
+
+/// An edit that puts flow-style entries at the head of `env`.
+fn env(entries: &[&str]) -> String {
+    ENV.to_owned() + &entries.iter().map(|entry| format!("            - {{{entry}}}\n")).collect::<String>()
+}

@@ -1,0 +1,215 @@
+//! Agents, traits, charts and pipelines.
+
+use plimsoll_core::{Agent, ChartRequest, Document, Helm, Invalid, NoHelm, Profile, RenderOptions, Rendered, render};
+use serde_json::json;
+
+use crate::{render_with, sample, sample_files};
+
+fn pipeline(spec: &str) -> Result<Rendered, Invalid> {
+    let text = format!("apiVersion: plimsoll.dev/v1alpha1\nkind: Pipeline\nmetadata: {{name: p}}\nspec:\n{spec}");
+    Document::parse(&text)?
+        .render(&Profile::default(), &RenderOptions::default(), &NoHelm)
+        .map_err(|invalid| invalid.located_in(&text))
+}
+
+#[test]
+fn the_files_read_well() {
+    insta::assert_snapshot!(sample_files().join("---\n"));
+}
+
+#[test]
+fn a_bad_agent_or_profile_names_the_field_and_what_is_allowed() {
+    let specs = [
+        "rol: x",
+        "version: 1.10",
+        "port: 70000",
+        "port: 0",
+        "logLevel: LOUD",
+        "language: cobol",
+        "image: Not/An/Image",
+        "size: huge",
+        "traits: {gpu: a}",
+        "config: {A: yes}",
+        "config: {PORT: '1'}",
+        "config: {'a b': x}",
+        "config: {DB_PASSWORD: hunter2}",
+        "secrets: {A: 'hunter2!'}",
+        "replicas: -1",
+        "resources: {limits: {cpu: 0.5}}",
+        "resources: {limits: {memory: 1GB}}",
+        "resources: {requests: {cpu: 2}}",
+        "probes: {liveness: {failureThreshold: 1}}",
+        "executionMode: scheduled",
+        "executionMode: scheduled, schedule: '* * *'",
+        "executionMode: manual, timeZone: Mars/Olympus",
+        "schedule: '@daily'",
+        "storage: {size: 1Gi}",
+        "role: again",
+    ];
+    let profiles = [
+        "version: 2",
+        "serviceAcount: a",
+        "namespace: Agents",
+        "secret: []",
+        "gatewayUrl: gateway",
+        "exempt: [gateway]",
+        "waivable: [waiver]",
+        "rules: {probe: off}",
+        "rules: {probes: loud}",
+        "allowedRegistries: ['https://a.example']",
+        "traits: {size: {small: {chart: {name: a}}}}",
+        "a: b\n---\nc: d",
+    ];
+    let cases = specs.map(|spec| ("", spec)).into_iter().chain(profiles.map(|profile| (profile, ""))).chain([
+        ("allowedModels: [a, b]", "modelName: c"),
+        ("traits: {gpu: {a100: {}}}", "traits: {gpu: h100}"),
+        ("traits: {x: {default: {overlay: {pod: {serviceAccountName: admin, nodeSelectr: {}}}}}}", ""),
+    ]);
+    let errors: String = cases
+        .map(|(profile, spec)| format!("> {profile}{spec}\n{}\n", render_with(profile, spec).expect_err(spec)))
+        .collect();
+    assert_eq!(errors.matches("hunter2").count(), 2, "only as input");
+    insta::assert_snapshot!(errors);
+}
+
+#[test]
+fn long_names_are_refused_rather_than_cut() {
+    let mut agent = Agent::new("a".repeat(53), "r");
+    assert!(render(&agent, &Profile::default(), &RenderOptions::default(), &NoHelm).is_ok());
+    agent.spec.execution_mode = Some(plimsoll_core::ExecutionMode::Manual);
+    let error = render(&agent, &Profile::default(), &RenderOptions::default(), &NoHelm).expect_err("too long");
+    assert_eq!(error.to_string(), "metadata.name: has 53 characters; a CronJob's name may have 52");
+}
+
+#[test]
+fn precedence_runs_from_size_through_other_traits_to_the_agent() {
+    let value = |n: u32| {
+        format!("{{replicas: {n}, overlay: {{pod: {{priorityClassName: p{n}, tolerations: [{{key: k{n}}}]}}}}}}")
+    };
+    let profile = format!(
+        "traits: {{size: {{standard: {}}}, type: {{stateless: {}}}, b: {{x: {}}}, a: {{default: {}}}}}",
+        value(1),
+        value(2),
+        value(4),
+        value(3)
+    );
+    for (spec, replicas, class, tolerations) in
+        [("", 3, "p3", 3), ("traits: {b: x}", 4, "p4", 4), ("traits: {b: x}, replicas: 9", 9, "p4", 4)]
+    {
+        let workload = &render_with(&profile, spec).expect("it renders").objects[1]["spec"];
+        let pod = &workload["template"]["spec"];
+        assert_eq!((&workload["replicas"], &pod["priorityClassName"]), (&json!(replicas), &json!(class)));
+        assert_eq!(pod["tolerations"].as_array().map(Vec::len), Some(tolerations));
+    }
+}
+
+#[test]
+fn types_and_modes_give_their_objects() {
+    let objects = |spec| render_with("", spec).expect("it renders").objects;
+    let names = |spec| {
+        objects(spec)
+            .iter()
+            .map(|object| format!("{} {}", object["kind"], object["metadata"]["name"]).replace('"', ""))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        names("type: stateful"),
+        ["ConfigMap decomposer-config", "StatefulSet decomposer", "Service decomposer", "Service decomposer-headless"]
+    );
+    assert_eq!(names("executionMode: manual"), ["ConfigMap decomposer-config", "CronJob decomposer"]);
+    assert_eq!(objects("executionMode: manual")[1]["spec"]["suspend"], true);
+    assert_eq!(objects("executionMode: scheduled, schedule: '@daily'")[1]["spec"]["suspend"], false);
+}
+
+#[test]
+fn a_namespace_of_its_own_is_explained_and_on_request_made() {
+    let profile =
+        Profile::parse("{identity: {clientId: c, tenantId: t, name: \"it's\"}, vault: v, secretKeys: ['0123']}")
+            .expect("a profile");
+    let mut options = RenderOptions::default();
+    (options.namespace, options.with_namespace) = (Some("factory".into()), true);
+    let rendered = render(&Agent::new("a", "r"), &profile, &options, &NoHelm).expect("it renders");
+    insta::assert_snapshot!(format!(
+        "{}\n\n{}:\n{}",
+        rendered.notice.expect("a notice"),
+        rendered.files[0].name,
+        rendered.files[0].text
+    ));
+    assert!(
+        render(&Agent::new("a", "r"), &Profile::default(), &options, &NoHelm)
+            .expect_err("no identity")
+            .to_string()
+            .contains("identity.clientId")
+    );
+}
+
+#[test]
+fn whatever_a_chart_makes_goes_through_the_rules() {
+    struct Prints(String);
+    impl Helm for Prints {
+        fn template(&self, _: &ChartRequest) -> Result<String, String> {
+            Ok(self.0.clone())
+        }
+    }
+    let profile = Profile::parse("traits: {type: {stateless: {chart: {name: c}}}}").expect("a profile");
+    let outcome = |output| render(&Agent::new("decomposer", "r"), &profile, &RenderOptions::default(), &Prints(output));
+    assert_eq!(
+        outcome(sample(&[]).replace("  namespace: agents\n", "")).expect("it passes").objects[2]["metadata"]["namespace"],
+        "agents"
+    );
+    for (output, reason) in [
+        (sample(&[("agents-sa", "admin")]), "[service-account]"),
+        (sample(&[("namespace: agents", "namespace: kube-system")]), "reaches into namespace"),
+        (sample(&[("  replicas: 1", "  replicas: 1\n  replicas: 2")]), "repeats the key"),
+        (sample_files()[0].clone(), "no agent workload"),
+        ("[".into(), "not YAML"),
+    ] {
+        assert!(outcome(output).expect_err(reason).to_string().contains(reason), "{reason}");
+    }
+}
+
+#[test]
+fn links_become_addresses_and_network_policies() {
+    let modules = "  modules: [{name: a, spec: {role: r}}, {name: b-c, spec: {role: r, port: 9000}}, {name: d, spec: {role: r, executionMode: manual}}]\n";
+    let objects = pipeline(&format!("{modules}  isolate: true\n  links: [{{from: a, to: b-c}}, {{from: b-c, to: a}}]"))
+        .expect("it renders")
+        .objects;
+    assert_eq!(objects[0]["data"]["B_C_URL"], "http://p-b-c.agents.svc.cluster.local");
+    let [.., called, job] = &objects[..] else { panic!("too few objects") };
+    let ingress = &called["spec"]["ingress"][0];
+    assert_eq!(
+        (&ingress["ports"][0]["port"], &ingress["from"][0]["podSelector"]),
+        (&json!(9000), &json!({"matchLabels": {"app": "agent-gateway"}}))
+    );
+    assert_eq!(
+        ingress["from"].as_array().expect("peers")[1..],
+        [json!({"podSelector": {"matchLabels": {"app": "p-a"}}})]
+    );
+    assert_eq!(job["spec"], json!({"podSelector": {"matchLabels": {"app": "p-d"}}, "policyTypes": ["Ingress"]}));
+    assert!(pipeline(modules).expect("it renders").objects.iter().all(|object| object["kind"] != "NetworkPolicy"));
+}
+
+#[test]
+fn a_pipelines_errors_have_positions() {
+    let spec = "  modules:
+    - {name: a, spec: {role: r, type: stateful, config: {B_URL: x}}}
+    - {name: a-headless, spec: {role: r}}
+    - {name: b, spec: {role: r, size: huge}}
+    - {name: b, spec: {role: r}}
+    - {name: job, spec: {role: r, executionMode: manual}}
+    - {name: registry, spec: {role: r}}
+  links:
+    - {from: a, to: nobody}
+    - {from: a, to: job}
+    - {from: a, to: b}
+    - {from: a, to: registry}
+    - {from: b, to: a}
+    - {from: b, to: a}";
+    let problems = pipeline(spec).expect_err("it is wrong").0;
+    insta::assert_snapshot!(
+        problems
+            .iter()
+            .map(|problem| format!("{:?} {problem}\n", problem.position.expect("a position")))
+            .collect::<String>()
+    );
+}

@@ -1,0 +1,29 @@
+//! The built command and module, against real parts. One binary, because each would link wasmtime.
+
+mod admission;
+mod differential;
+mod module;
+mod rendering;
+mod sarif;
+mod schema;
+
+/// The rule id at the start of each line.
+fn rule_ids<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    lines
+        .into_iter()
+        .map(|line| {
+            line.strip_prefix('[')
+                .and_then(|line| line.split_once(']'))
+                .unwrap_or_else(|| panic!("no rule id: {line}"))
+                .0
+        })
+        .collect()
+}
+
+fn denials(answer: &serde_json::Value) -> Vec<&str> {
+    rule_ids(answer["message"].as_str().unwrap_or_default().lines())
+}
+
+fn warnings(answer: &serde_json::Value) -> Vec<&str> {
+    answer["warnings"].as_array().into_iter().flatten().filter_map(|warning| warning.as_str()).collect()
+}
