@@ -23,6 +23,8 @@ mod fix;
 mod import;
 mod judge;
 mod k8s;
+#[doc(hidden)]
+pub mod operator;
 mod problem;
 mod profile;
 mod render;

@@ -1,0 +1,239 @@
+//! What the watches have seen and the operator has written, and who must hear of a change.
+//!
+//! Objects are kept as JSON text, which takes a tenth of the memory of a tree.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures::channel::mpsc::UnboundedSender;
+use plimsoll_core::operator::{Kind, Live, View, claimants};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub kind: Kind,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Key {
+    pub fn new(kind: Kind, namespace: &str, name: &str) -> Self {
+        Self { kind, namespace: namespace.into(), name: name.into() }
+    }
+
+    pub fn of(live: &Live) -> Self {
+        Self::new(live.kind, live.namespace(), live.name())
+    }
+}
+
+/// What one watch covers: a kind, in one namespace or in all.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Scope {
+    pub kind: Kind,
+    pub namespace: Option<String>,
+}
+
+impl Scope {
+    fn covers(&self, key: &Key) -> bool {
+        self.kind == key.kind && self.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)
+    }
+}
+
+struct Entry {
+    json: Arc<str>,
+    version: u64,
+    subject: Option<Key>,
+    /// It is from before the list that is now being read, and goes unless that list has it.
+    is_doubted: bool,
+}
+
+#[derive(Default)]
+struct State {
+    entries: BTreeMap<Key, Entry>,
+    about: HashMap<Key, BTreeSet<Key>>,
+    /// The newest version that each watch has shown.
+    seen: HashMap<Scope, u64>,
+}
+
+pub struct Cache {
+    state: Mutex<State>,
+    /// For each of [`Kind::OWNERS`], those that need a pass.
+    queues: [UnboundedSender<Key>; 2],
+}
+
+impl Cache {
+    pub fn new(queues: [UnboundedSender<Key>; 2]) -> Self {
+        Self { state: Mutex::default(), queues }
+    }
+
+    pub fn list_begins(&self, scope: &Scope) {
+        let mut state = self.lock();
+        state.seen.remove(scope);
+        state.entries.iter_mut().filter(|(key, _)| scope.covers(key)).for_each(|(_, entry)| entry.is_doubted = true);
+    }
+
+    pub fn list_ends(&self, scope: &Scope) {
+        let mut state = self.lock();
+        let gone = state.entries.iter().filter(|(key, entry)| entry.is_doubted && scope.covers(key));
+        for key in gone.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+            self.replace(&mut state, &key, None);
+        }
+    }
+
+    pub fn observe(&self, scope: &Scope, live: &Live, exists: bool) {
+        let (mut state, key, version) = (self.lock(), Key::of(live), version(live));
+        let seen = state.seen.entry(scope.clone()).or_default();
+        *seen = version.max(*seen);
+        match state.entries.get_mut(&key) {
+            Some(known) if known.version == version && exists => known.is_doubted = false,
+            // After a restore of etcd, a list goes back in time.
+            Some(known) if known.version > version && !known.is_doubted => {}
+            _ => self.replace(&mut state, &key, exists.then_some(live)),
+        }
+    }
+
+    /// Takes in the answer to a write, so that the next pass does not plan it again while the watch lags.
+    pub fn written(&self, live: &Live) {
+        let (mut state, key, version) = (self.lock(), Key::of(live), version(live));
+        let is_overtaken = state.seen.iter().any(|(scope, seen)| scope.covers(&key) && *seen >= version);
+        if !is_overtaken && state.entries.get(&key).is_none_or(|known| known.version < version) {
+            self.replace(&mut state, &key, Some(live));
+        }
+    }
+
+    pub fn contains(&self, key: &Key) -> bool {
+        self.lock().entries.contains_key(key)
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Live> {
+        let json = self.lock().entries.get(key)?.json.clone();
+        read(key.kind, &json)
+    }
+
+    pub fn view<'a>(&'a self, namespace: &'a str) -> impl View + 'a {
+        InNamespace { cache: self, namespace }
+    }
+
+    pub fn wake_all(&self) {
+        self.lock().entries.keys().for_each(|key| self.wake(key));
+    }
+
+    fn wake(&self, key: &Key) {
+        if let Some(position) = Kind::OWNERS.iter().position(|kind| *kind == key.kind) {
+            // A queue closes only when the term ends.
+            let _ = self.queues[position].unbounded_send(key.clone());
+        }
+    }
+
+    fn replace(&self, state: &mut State, key: &Key, live: Option<&Live>) {
+        let old = state.entries.remove(key);
+        if let Some(subject) = old.as_ref().and_then(|old| old.subject.as_ref()) {
+            if state.about.get_mut(subject).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
+                state.about.remove(subject);
+            }
+            self.wake(subject);
+        }
+        if key.kind.is_shared() {
+            let scope = Scope { kind: Kind::Agent, namespace: Some(key.namespace.clone()) };
+            let from = state.entries.range(Key::new(Kind::Agent, &key.namespace, "")..);
+            from.take_while(|(key, _)| scope.covers(key)).for_each(|(key, _)| self.wake(key));
+        }
+        let Some(live) = live else {
+            for (kind, name) in claimants(&key.name).flat_map(|name| Kind::OWNERS.map(|kind| (kind, name))) {
+                self.wake(&Key::new(kind, &key.namespace, name));
+            }
+            return;
+        };
+        if Kind::OWNERS.contains(&key.kind)
+            && old.and_then(|old| read(key.kind, &old.json)).is_none_or(|before| live.asks_for_more_than(&before))
+        {
+            self.wake(key);
+        }
+        let subject = live.subject().map(|(kind, name)| Key::new(kind, &key.namespace, name));
+        if let Some(subject) = &subject {
+            state.about.entry(subject.clone()).or_default().insert(key.clone());
+            self.wake(subject);
+        }
+        let entry = Entry { json: live.json.to_string().into(), version: version(live), subject, is_doubted: false };
+        state.entries.insert(key.clone(), entry);
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct InNamespace<'a> {
+    cache: &'a Cache,
+    namespace: &'a str,
+}
+
+impl View for InNamespace<'_> {
+    fn get(&self, kind: Kind, name: &str) -> Option<Live> {
+        self.cache.get(&Key::new(kind, self.namespace, name))
+    }
+
+    fn about(&self, kind: Kind, name: &str) -> Vec<Live> {
+        let keys = self.cache.lock().about.get(&Key::new(kind, self.namespace, name)).cloned();
+        keys.iter().flatten().filter_map(|key| self.cache.get(key)).collect()
+    }
+}
+
+/// The versions of one kind are numbers that only grow.
+fn version(live: &Live) -> u64 {
+    live.version().parse().unwrap_or_default()
+}
+
+fn read(kind: Kind, json: &str) -> Option<Live> {
+    json.parse().ok().map(|json| Live { kind, json })
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::channel::mpsc::unbounded;
+    use serde_json::json;
+
+    use super::*;
+
+    const SCOPE: Scope = Scope { kind: Kind::ConfigMap, namespace: None };
+
+    fn map(name: &str, version: u64) -> Live {
+        let metadata = json!({"name": name, "namespace": "agents", "resourceVersion": version.to_string()});
+        Live::new(Kind::ConfigMap, json!({"metadata": metadata}))
+    }
+
+    fn held(cache: &Cache, name: &str) -> Option<u64> {
+        cache.get(&Key::of(&map(name, 0))).as_ref().map(version)
+    }
+
+    #[test]
+    fn a_lagging_watch_does_not_undo_a_write() {
+        let cache = Cache::new([unbounded().0, unbounded().0]);
+        cache.written(&map("a", 9));
+        cache.observe(&SCOPE, &map("a", 7), true);
+        cache.observe(&SCOPE, &map("a", 8), false);
+        assert_eq!(held(&cache, "a"), Some(9));
+    }
+
+    #[test]
+    fn a_late_answer_does_not_bring_back_what_was_deleted() {
+        let cache = Cache::new([unbounded().0, unbounded().0]);
+        cache.observe(&SCOPE, &map("a", 9), true);
+        cache.observe(&SCOPE, &map("a", 10), false);
+        cache.written(&map("a", 9));
+        assert_eq!(held(&cache, "a"), None);
+    }
+
+    #[test]
+    fn a_new_list_replaces_all_but_what_was_written_meanwhile() {
+        let cache = Cache::new([unbounded().0, unbounded().0]);
+        for (name, version) in [("kept", 5), ("gone", 6), ("restored", 7)] {
+            cache.observe(&SCOPE, &map(name, version), true);
+        }
+        cache.list_begins(&SCOPE);
+        cache.observe(&SCOPE, &map("kept", 5), true);
+        cache.observe(&SCOPE, &map("restored", 4), true);
+        cache.written(&map("new", 6));
+        cache.list_ends(&SCOPE);
+        assert_eq!(["kept", "gone", "restored", "new"].map(|name| held(&cache, name)), [Some(5), None, Some(4), Some(6)]);
+    }
+}

@@ -1,0 +1,78 @@
+//! What `/metrics` and `/readyz` tell.
+
+use std::time::Duration;
+
+use plimsoll_core::operator::Kind;
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+
+type Labels = [(&'static str, &'static str); 2];
+
+pub struct Metrics {
+    registry: Registry,
+    passes: Family<Labels, Counter>,
+    writes: Family<Labels, Counter>,
+    duration: Histogram,
+    synced: Gauge,
+    pub leader: Gauge,
+    pub connected: Gauge,
+    pub profile_valid: Gauge,
+    pub events_lost: Counter,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let mut registry = Registry::with_prefix("plimsoll");
+        let mut gauge = |name, help| {
+            let gauge = Gauge::default();
+            registry.register(name, help, gauge.clone());
+            gauge
+        };
+        let leader = gauge("leader", "Whether this replica leads");
+        let connected = gauge("connected", "Whether the API server answered when last asked for the Lease");
+        let synced = gauge("synced", "Whether this replica leads and has listed all that it watches");
+        let profile_valid = gauge("profile_valid", "On the leader, whether the profile's ConfigMap is the one in force");
+
+        let (passes, writes, events_lost) = (Family::default(), Family::default(), Counter::default());
+        let duration = Histogram::new(exponential_buckets(0.001, 4.0, 9));
+        registry.register("reconciliations", "Passes, by kind and outcome", passes.clone());
+        registry.register("reconciliation_seconds", "How long a pass takes", duration.clone());
+        registry.register("writes", "Requests that change an object, by kind and verb", writes.clone());
+        registry.register("events_lost", "Events that could not be published", events_lost.clone());
+        Self { registry, passes, writes, duration, synced, leader, connected, profile_valid, events_lost }
+    }
+
+    pub fn passed(&self, kind: Kind, outcome: &'static str, took: Duration) {
+        self.passes.get_or_create(&[("kind", kind.name()), ("outcome", outcome)]).inc();
+        self.duration.observe(took.as_secs_f64());
+    }
+
+    pub fn wrote(&self, kind: Kind, verb: &'static str) {
+        self.writes.get_or_create(&[("kind", kind.name()), ("verb", verb)]).inc();
+    }
+
+    pub fn while_synced(&self) -> impl Drop {
+        struct Reset(Gauge);
+        impl Drop for Reset {
+            fn drop(&mut self) {
+                self.0.set(0);
+            }
+        }
+        self.synced.set(1);
+        Reset(self.synced.clone())
+    }
+
+    /// A replica that stands by is ready too, or a rolling update would never end.
+    pub fn is_ready(&self) -> bool {
+        self.connected.get() == 1 && self.synced.get() == self.leader.get()
+    }
+
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        encode(&mut text, &self.registry).map_or_else(|_| String::new(), |()| text)
+    }
+}
