@@ -72,7 +72,7 @@ impl Election {
             if lease.spec.get_or_insert_default().holder_identity.take().as_ref() == Some(&self.identity) {
                 self.api.replace(&self.name, &PostParams::default(), &lease).await?;
             }
-            kube::Result::Ok(())
+            Ok::<_, kube::Error>(())
         };
         if !matches!(timeout(self.term(), release).await, Ok(Ok(()))) {
             warn!("cannot release the Lease; the next leader waits for it to run out");

@@ -1,0 +1,388 @@
+# Generated from plimsoll-core's types.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: pipelines.plimsoll.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: plimsoll.dev
+  names:
+    kind: Pipeline
+    categories:
+      - plimsoll
+    plural: pipelines
+    singular: pipeline
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      storage: true
+      additionalPrinterColumns:
+        - name: Phase
+          type: string
+          jsonPath: ".status.phase"
+        - name: Ready
+          type: string
+          jsonPath: ".status.conditions[?(@.type==\"Ready\")].status"
+        - name: Spec
+          type: string
+          jsonPath: ".status.conditions[?(@.type==\"Applied\")].reason"
+        - name: Modules
+          type: string
+          jsonPath: ".status.readyModules"
+        - name: Age
+          type: date
+          jsonPath: ".metadata.creationTimestamp"
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Agents that call one another.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              type: object
+              properties:
+                modules:
+                  type: array
+                  description: "Each becomes an Agent named `<pipeline>-<module>`."
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: Its name within the pipeline.
+                        pattern: "^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$"
+                      spec:
+                        type: object
+                        description: The spec of its Agent.
+                        properties:
+                          role:
+                            type: string
+                            description: "What the agent does, such as `planner`. Dashboards group agents by it."
+                            minLength: 1
+                          version:
+                            type: string
+                            description: "The version in its telemetry. Default: `1.0.0`."
+                            minLength: 1
+                          environment:
+                            type: string
+                            description: "The environment in its telemetry. Default: `prod`."
+                            minLength: 1
+                          schedule:
+                            type: string
+                            description: "When a scheduled agent runs, as a CronJob takes it: `*/5 * * * *`, `@daily`."
+                            minLength: 1
+                          timeZone:
+                            type: string
+                            description: "The schedule's time zone, such as `Europe/Amsterdam`. Default: the cluster's."
+                          replicas:
+                            type: integer
+                            description: "How many pods run. Default: what its traits say, else 1."
+                            format: int32
+                            maximum: 2147483647
+                            minimum: 0
+                          image:
+                            type: string
+                            description: "The container image. Default: the agent's name in the profile's `imageRegistry`, tagged `latest`."
+                            minLength: 1
+                          resources:
+                            type: object
+                            description: Requests and limits, over those of its size.
+                            properties:
+                              requests:
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                description: "What the scheduler sets aside, by resource: `cpu`, `memory` and so on."
+                              limits:
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                description: The most that the container may use, by resource.
+                          port:
+                            type: integer
+                            description: "The port that it listens on. Default: 8000."
+                            format: int32
+                            maximum: 65535
+                            minimum: 1
+                          type:
+                            type: string
+                            description: "`stateless`, `stateful`, or a type of the profile's. Default: `stateless`."
+                          logLevel:
+                            type: string
+                            default: INFO
+                            description: "The value of `LOG_LEVEL`. Default: `INFO`."
+                            enum:
+                              - TRACE
+                              - DEBUG
+                              - INFO
+                              - WARN
+                              - WARNING
+                              - ERROR
+                              - CRITICAL
+                          language:
+                            type: string
+                            default: python
+                            description: "The language to instrument. Default: `python`."
+                            enum:
+                              - python
+                              - nodejs
+                              - java
+                              - dotnet
+                              - go
+                              - sdk
+                          modelName:
+                            type: string
+                            description: "The model, written to the ConfigMap under the profile's `modelNameKey`."
+                            minLength: 1
+                          modelVersion:
+                            type: string
+                            description: "The model's API version, written to the ConfigMap under the profile's `modelVersionKey`."
+                            minLength: 1
+                          size:
+                            type: string
+                            description: "`small`, `standard`, `heavy`, or a size of the profile's. Default: `standard`."
+                          traits:
+                            type: object
+                            additionalProperties:
+                              type: string
+                            description: "Values for the profile's own traits."
+                          executionMode:
+                            type: string
+                            default: realtime
+                            description: "`realtime` serves all the time, `scheduled` runs on a schedule, and `manual` runs when started. Default: `realtime`."
+                            enum:
+                              - realtime
+                              - scheduled
+                              - manual
+                          config:
+                            type: object
+                            additionalProperties:
+                              type: string
+                            description: Further variables. None may be a secret.
+                          secrets:
+                            type: object
+                            additionalProperties:
+                              type: string
+                            description: Variables that come from Key Vault, each with its key in the synced Secret.
+                          probes:
+                            type: object
+                            description: The timing of its probes.
+                            properties:
+                              liveness:
+                                type: object
+                                description: "Restarts a pod that hangs. Default: after 20 s, every 15 s, waiting 5 s."
+                                properties:
+                                  initialDelaySeconds:
+                                    type: integer
+                                    description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: 0
+                                  periodSeconds:
+                                    type: integer
+                                    description: Seconds between probes.
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: 0
+                                  timeoutSeconds:
+                                    type: integer
+                                    description: Seconds to wait for an answer.
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: 0
+                                  failureThreshold:
+                                    type: integer
+                                    description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: 0
+                              readiness:
+                                type: object
+                                description: "Holds traffic until the agent answers. Default: after 10 s, every 10 s, waiting 3 s."
+                                properties:
+                                  initialDelaySeconds:
+                                    type: integer
+                                    description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: 0
+                                  periodSeconds:
+                                    type: integer
+                                    description: Seconds between probes.
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: 0
+                                  timeoutSeconds:
+                                    type: integer
+                                    description: Seconds to wait for an answer.
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: 0
+                                  failureThreshold:
+                                    type: integer
+                                    description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: 0
+                          storage:
+                            type: object
+                            description: The volume of a stateful agent.
+                            properties:
+                              mountPath:
+                                type: string
+                                description: "Where the volume is mounted. Default: `/data`."
+                              size:
+                                description: "The size of each replica's volume. Default: `1Gi`."
+                                x-kubernetes-int-or-string: true
+                              className:
+                                type: string
+                                description: "The StorageClass. Default: the cluster's."
+                              whenDeleted:
+                                type: string
+                                description: "What becomes of the volumes when the agent is deleted. Default: `keep`."
+                                enum:
+                                  - keep
+                                  - delete
+                        required:
+                          - role
+                        x-kubernetes-validations:
+                          - fieldPath: ".schedule"
+                            message: "is required for a scheduled agent; use one such as `*/5 * * * *` or `@daily`"
+                            rule: "self.executionMode != 'scheduled' || has(self.schedule)"
+                          - fieldPath: ".schedule"
+                            message: "a realtime agent has no schedule; remove it, or set `executionMode: scheduled`"
+                            rule: "self.executionMode != 'realtime' || !has(self.schedule)"
+                          - fieldPath: ".timeZone"
+                            message: "a realtime agent has no schedule; remove it, or set `executionMode: scheduled`"
+                            rule: "self.executionMode != 'realtime' || !has(self.timeZone)"
+                          - fieldPath: ".port"
+                            message: "is for realtime agents only, since a Job serves nothing; remove it"
+                            rule: "self.executionMode == 'realtime' || !has(self.port)"
+                          - fieldPath: ".replicas"
+                            message: "is for realtime agents only, since a Job serves nothing; remove it"
+                            rule: "self.executionMode == 'realtime' || !has(self.replicas)"
+                    required:
+                      - name
+                      - spec
+                  minItems: 1
+                  x-kubernetes-list-map-keys:
+                    - name
+                  x-kubernetes-list-type: map
+                links:
+                  type: array
+                  description: Who calls whom. Loops are allowed.
+                  items:
+                    type: object
+                    properties:
+                      from:
+                        type: string
+                        description: "The module that calls. Its ConfigMap gets the other's address as `<TO>_URL`."
+                      to:
+                        type: string
+                        description: The module that is called. It must be realtime.
+                    required:
+                      - from
+                      - to
+                  x-kubernetes-list-map-keys:
+                    - from
+                    - to
+                  x-kubernetes-list-type: map
+                isolate:
+                  type: boolean
+                  description: Adds NetworkPolicies that let only linked modules and the gateway call a module.
+              required:
+                - modules
+            status:
+              type: object
+              description: What the operator last saw.
+              properties:
+                modules:
+                  type: array
+                  description: How each module is doing.
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      phase:
+                        type: string
+                        enum:
+                          - Pending
+                          - Running
+                          - Succeeded
+                          - Failed
+                          - Unknown
+                      ready:
+                        type: boolean
+                    required:
+                      - name
+                      - phase
+                      - ready
+                conditions:
+                  type: array
+                  description: "`Applied` says whether the spec is in effect, and `Ready` how what runs is doing."
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                        format: int64
+                      reason:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                  x-kubernetes-list-map-keys:
+                    - type
+                  x-kubernetes-list-type: map
+                observedGeneration:
+                  type: integer
+                  description: The generation that this status speaks of.
+                  format: int64
+                phase:
+                  type: string
+                  description: The state in one word.
+                  enum:
+                    - Pending
+                    - Running
+                    - Succeeded
+                    - Failed
+                    - Unknown
+                readyModules:
+                  type: string
+                  description: "How many modules are ready, such as `3/4`."
+          required:
+            - spec
+          x-kubernetes-validations:
+            - message: "the name must have at most 63 lower-case letters, digits and `-`, starting with a letter and ending with a letter or digit"
+              rule: "self.metadata.name.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')"
+      served: true
+      subresources:
+        status: {}

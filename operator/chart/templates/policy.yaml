@@ -1,0 +1,97 @@
+{{- /* A test holds these objects equal to those that `plimsoll policy` prints. */}}
+{{- if .Values.policy.enabled }}
+{{- $policy := .Values.policy }}
+{{- $account := printf "%s-policy-server" .Release.Name }}
+{{- $governed := include "plimsoll.governed" . | fromJsonArray }}
+{{- $spared := list "kube-system" "kube-public" "kube-node-lease" "kubewarden" "cattle-kubewarden-system" $policy.kubewardenNamespace | uniq }}
+{{- range $governed }}
+{{- if has . $spared }}
+{{- fail (printf "`%s` is a system namespace, which must never be locked out; take it out of the profile" .) }}
+{{- end }}
+{{- end }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $account }}
+  namespace: {{ quote $policy.kubewardenNamespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $account }}
+rules:
+  - { apiGroups: [""], resources: [configmaps, services, serviceaccounts], verbs: [get] }
+  - { apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get] }
+  - { apiGroups: [secrets-store.csi.x-k8s.io], resources: [secretproviderclasses], verbs: [get] }
+{{- range append $governed (include "plimsoll.home" .) | uniq }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $account }}
+  namespace: {{ quote . }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $account }} }
+subjects:
+  - { kind: ServiceAccount, name: {{ $account }}, namespace: {{ quote $policy.kubewardenNamespace }} }
+{{- end }}
+---
+apiVersion: policies.kubewarden.io/v1
+kind: PolicyServer
+metadata:
+  name: {{ quote .Release.Name }}
+spec:
+  image: {{ quote $policy.serverImage }}
+  replicas: 2
+  minAvailable: 1
+  serviceAccountName: {{ $account }}
+---
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: {{ quote .Release.Name }}
+  annotations:
+    io.kubewarden.policy.category: Agent deployment standard
+    io.kubewarden.policy.severity: medium
+spec:
+  policyServer: {{ quote .Release.Name }}
+  module: {{ required "set `policy.module` to where the policy's module is published" $policy.module | quote }}
+  mode: {{ $policy.mode }}
+  mutating: false
+  backgroundAudit: true
+  failurePolicy: {{ eq $policy.mode "protect" | ternary "Fail" "Ignore" }}
+  rules:
+    - { apiGroups: [""], apiVersions: [v1], resources: [replicationcontrollers, pods, configmaps, services], operations: [CREATE, UPDATE] }
+    - { apiGroups: [apps], apiVersions: [v1], resources: [deployments, statefulsets, daemonsets, replicasets], operations: [CREATE, UPDATE] }
+    - { apiGroups: [batch], apiVersions: [v1], resources: [jobs, cronjobs], operations: [CREATE, UPDATE] }
+    - { apiGroups: [""], apiVersions: [v1], resources: [pods/ephemeralcontainers], operations: [UPDATE] }
+  namespaceSelector:
+    matchExpressions:
+      - { key: kubernetes.io/metadata.name, operator: In, values: {{ toJson $governed }} }
+      - { key: kubernetes.io/metadata.name, operator: NotIn, values: {{ toJson $spared }} }
+  matchConditions:
+    - name: not-a-built-in-controller
+      expression: >-
+        !((request.userInfo.username == 'system:kube-controller-manager'
+        || (request.userInfo.username.startsWith('system:serviceaccount:kube-system:')
+        && request.userInfo.username.endsWith('-controller'))
+        || request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector')
+        && (request.operation == 'UPDATE' || (request.kind.kind in ['ReplicaSet','Job','Pod']
+        && has(object.metadata.ownerReferences)
+        && object.metadata.ownerReferences.exists(owner, has(owner.controller) && owner.controller))))
+    {{- with $policy.breakGlassGroups }}
+    - name: not-break-glass
+      expression: {{ printf "!(has(request.userInfo.groups) && request.userInfo.groups.exists(group, group in %s))" (toRawJson .) | quote }}
+    {{- end }}
+  contextAwareResources:
+    - { apiVersion: v1, kind: ConfigMap }
+    - { apiVersion: v1, kind: Service }
+    - { apiVersion: v1, kind: ServiceAccount }
+    - { apiVersion: secrets-store.csi.x-k8s.io/v1, kind: SecretProviderClass }
+    - { apiVersion: apps/v1, kind: Deployment }
+    - { apiVersion: apps/v1, kind: StatefulSet }
+  settings:
+    profile: {{ toJson .Values.profile }}
+    related: warn
+    ratchet: true
+    breakGlassGroups: {{ toJson $policy.breakGlassGroups }}
+{{- end }}

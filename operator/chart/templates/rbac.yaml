@@ -1,0 +1,70 @@
+{{- $name := include "plimsoll.operator" . }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{ include "plimsoll.labels" . }}
+---
+# What the operator does where agents run. It has no right to Secrets or Pods.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels: {{ include "plimsoll.labels" . }}
+rules:
+  - { apiGroups: [plimsoll.dev], resources: [pipelines], verbs: [list, watch] }
+  - { apiGroups: [plimsoll.dev], resources: [agents/status, pipelines/status], verbs: [patch] }
+  # For `blockOwnerDeletion`, where OwnerReferencesPermissionEnforcement is on.
+  - { apiGroups: [plimsoll.dev], resources: [agents/finalizers, pipelines/finalizers], verbs: [update] }
+  {{- range $group, $resources := dict
+      "plimsoll.dev" (list "agents")
+      "" (list "configmaps" "services")
+      "apps" (list "deployments" "statefulsets")
+      "batch" (list "cronjobs" "jobs")
+      "autoscaling" (list "horizontalpodautoscalers")
+      "policy" (list "poddisruptionbudgets")
+      "networking.k8s.io" (list "networkpolicies") }}
+  - { apiGroups: [{{ quote $group }}], resources: {{ toJson $resources }}, verbs: [list, watch, create, patch, delete] }
+  {{- end }}
+  - { apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch, delete] }
+  # What a namespace shares is never deleted.
+  - { apiGroups: [""], resources: [serviceaccounts], verbs: [list, watch, create, patch] }
+  - { apiGroups: [secrets-store.csi.x-k8s.io], resources: [secretproviderclasses], verbs: [list, watch, create, patch] }
+  - { apiGroups: [events.k8s.io], resources: [events], verbs: [create] }
+{{- range ternary (list "") (include "plimsoll.governed" . | fromJsonArray) .Values.allNamespaces }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ if . }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
+metadata:
+  name: {{ $name }}
+  {{- with . }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels: {{ include "plimsoll.labels" $ }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }} }
+subjects: {{ include "plimsoll.subjects" $ }}
+{{- end }}
+---
+# What it does in its own namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}-own
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{ include "plimsoll.labels" . }}
+rules:
+  - { apiGroups: [""], resources: [configmaps], resourceNames: [{{ .Release.Name }}-profile], verbs: [list, watch] }
+  - { apiGroups: [""], resources: [configmaps], resourceNames: [{{ .Release.Name }}-last-good-profile], verbs: [get, create, patch] }
+  - { apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ quote .Release.Name }}], verbs: [get, update] }
+  - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create] }
+  - { apiGroups: [events.k8s.io], resources: [events], verbs: [create] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}-own
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{ include "plimsoll.labels" . }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-own }
+subjects: {{ include "plimsoll.subjects" . }}

@@ -1,0 +1,37 @@
+# The image built from operator/Containerfile. Required.
+image: ""
+imagePullSecrets: []
+
+# The contents of plimsoll.yaml. The operator and the policy both get it.
+profile: {}
+
+# By default the operator works, and has rights, only in the profile's governed namespaces, which must exist.
+allNamespaces: false
+
+# Whether to install the definitions of Agent and Pipeline. Set it to false for a second release in one cluster.
+definitions: true
+
+replicas: 2
+resources:
+  requests: { cpu: 50m, memory: 128Mi }
+  limits: { memory: 512Mi }
+nodeSelector: {}
+tolerations: []
+podAnnotations: {}
+
+# An OTLP/HTTP collector, such as http://otel-collector.monitoring:4318. Without one, no traces are exported.
+otlpEndpoint: ""
+
+# The source of a volume that holds the profile's local charts, such as {image: {reference: ...}}.
+chartsVolume: {}
+
+# The admission policy, as `plimsoll policy` prints it. It needs Kubewarden.
+policy:
+  enabled: false
+  # Such as registry://registry.example/plimsoll-policy:v1. Required if the policy is enabled.
+  module: ""
+  # `monitor` or `protect`.
+  mode: monitor
+  breakGlassGroups: []
+  kubewardenNamespace: kubewarden
+  serverImage: ghcr.io/kubewarden/policy-server:v1.35.0
