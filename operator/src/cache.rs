@@ -234,6 +234,9 @@ mod tests {
         cache.observe(&SCOPE, &map("restored", 4), true);
         cache.written(&map("new", 6));
         cache.list_ends(&SCOPE);
-        assert_eq!(["kept", "gone", "restored", "new"].map(|name| held(&cache, name)), [Some(5), None, Some(4), Some(6)]);
+        assert_eq!(
+            ["kept", "gone", "restored", "new"].map(|name| held(&cache, name)),
+            [Some(5), None, Some(4), Some(6)]
+        );
     }
 }

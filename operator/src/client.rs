@@ -70,11 +70,15 @@ impl Cluster {
                 Action::Patch(patch) => api.patch(name, &params, &Patch::Merge(patch)).await.map(Some),
                 Action::Report(patch) => api.patch_status(name, &params, &Patch::Merge(patch)).await.map(Some),
                 Action::Delete { uid, version, foreground } => {
-                    let policy = if *foreground { PropagationPolicy::Foreground } else { PropagationPolicy::Background };
+                    let policy =
+                        if *foreground { PropagationPolicy::Foreground } else { PropagationPolicy::Background };
                     let params = DeleteParams {
                         dry_run,
                         propagation_policy: Some(policy),
-                        preconditions: Some(Preconditions { uid: Some(uid.clone()), resource_version: Some(version.clone()) }),
+                        preconditions: Some(Preconditions {
+                            uid: Some(uid.clone()),
+                            resource_version: Some(version.clone()),
+                        }),
                         ..DeleteParams::default()
                     };
                     api.delete(name, &params).await.map(|_| None)

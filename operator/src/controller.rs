@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use futures::StreamExt;
 use futures::channel::{mpsc, oneshot};
 use futures::future::{BoxFuture, Shared, join_all};
-use futures::StreamExt;
 use kube::api::DynamicObject;
 use kube::runtime::reflector::store::Writer;
 use kube::runtime::watcher::Event;
@@ -40,7 +40,12 @@ pub async fn lead(cluster: &Cluster, options: &Options, metrics: &Arc<Metrics>, 
         for kind in Kind::all() {
             let (told, listed) = oneshot::channel();
             waits.push(listed);
-            tasks.spawn(watch::feed(cluster.clone(), Scope { kind, namespace: namespace.clone() }, cache.clone(), told));
+            tasks.spawn(watch::feed(
+                cluster.clone(),
+                Scope { kind, namespace: namespace.clone() },
+                cache.clone(),
+                told,
+            ));
         }
     }
     // A pass over half a cache would take what it has not seen for absent.
@@ -57,7 +62,13 @@ pub async fn lead(cluster: &Cluster, options: &Options, metrics: &Arc<Metrics>, 
 }
 
 /// The controller's own store holds names only: it queues and retries, and the cache has the objects.
-async fn control(kind: Kind, queue: mpsc::UnboundedReceiver<Key>, reconciler: Arc<Reconciler>, concurrency: u16, stop: Stop) {
+async fn control(
+    kind: Kind,
+    queue: mpsc::UnboundedReceiver<Key>,
+    reconciler: Arc<Reconciler>,
+    concurrency: u16,
+    stop: Stop,
+) {
     let mut names = Writer::new(resource(kind));
     names.apply_watcher_event(&Event::Init);
     names.apply_watcher_event(&Event::InitDone);
@@ -81,7 +92,9 @@ async fn control(kind: Kind, queue: mpsc::UnboundedReceiver<Key>, reconciler: Ar
                 async move {
                     // What is still queued is the next leader's.
                     let retry = if is_stopping { None } else { reconciler.reconcile(&key(&name)).await };
-                    Ok::<_, std::convert::Infallible>(retry.map_or(controller::Action::await_change(), controller::Action::requeue))
+                    Ok::<_, std::convert::Infallible>(
+                        retry.map_or(controller::Action::await_change(), controller::Action::requeue),
+                    )
                 }
             },
             |_, never, _| match *never {},

@@ -29,9 +29,14 @@ pub struct Events {
 }
 
 /// The future does the publishing. kube's `Recorder` is not used because it folds Events that differ only in their note.
-pub fn channel(cluster: &Cluster, options: &Options, metrics: Arc<Metrics>) -> (Events, impl Future<Output = ()> + use<>) {
+pub fn channel(
+    cluster: &Cluster,
+    options: &Options,
+    metrics: Arc<Metrics>,
+) -> (Events, impl Future<Output = ()> + use<>) {
     let (queue, mut waiting) = mpsc::channel(BACKLOG);
-    let (client, events) = (cluster.client.clone(), Events { queue, instance: options.identity.clone(), metrics: metrics.clone() });
+    let (client, events) =
+        (cluster.client.clone(), Events { queue, instance: options.identity.clone(), metrics: metrics.clone() });
     let publisher = async move {
         while let Some(event) = waiting.recv().await {
             let api = Api::<Event>::namespaced(client.clone(), event.metadata.namespace.as_deref().unwrap_or_default());

@@ -35,7 +35,8 @@ impl Metrics {
         let leader = gauge("leader", "Whether this replica leads");
         let connected = gauge("connected", "Whether the API server answered when last asked for the Lease");
         let synced = gauge("synced", "Whether this replica leads and has listed all that it watches");
-        let profile_valid = gauge("profile_valid", "On the leader, whether the profile's ConfigMap is the one in force");
+        let profile_valid =
+            gauge("profile_valid", "On the leader, whether the profile's ConfigMap is the one in force");
 
         let (passes, writes, events_lost) = (Family::default(), Family::default(), Counter::default());
         let duration = Histogram::new(exponential_buckets(0.001, 4.0, 9));

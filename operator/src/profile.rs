@@ -34,7 +34,12 @@ impl Source {
     }
 
     /// Never returns. `read` is told once the first choice is made.
-    pub async fn follow(self, current: watch::Sender<Option<Arc<Profile>>>, cache: Arc<Cache>, read: oneshot::Sender<()>) {
+    pub async fn follow(
+        self,
+        current: watch::Sender<Option<Arc<Profile>>>,
+        cache: Arc<Cache>,
+        read: oneshot::Sender<()>,
+    ) {
         let api = self.cluster.api(Kind::ConfigMap, Some(&self.cluster.namespace));
         let (mut changes, mut read) = (pin!(watch_object(api, &self.name).default_backoff()), Some(read));
         while let Some(change) = changes.next().await {
@@ -49,7 +54,8 @@ impl Source {
             self.metrics.profile_valid.set(complaint.is_none().into());
             if let Some(complaint) = complaint {
                 warn!(config_map = self.name, error = complaint.message, "the profile is refused");
-                map.into_iter().for_each(|map| self.events.publish(&Live::new(Kind::ConfigMap, map), [complaint.clone()]));
+                map.into_iter()
+                    .for_each(|map| self.events.publish(&Live::new(Kind::ConfigMap, map), [complaint.clone()]));
             }
             let profile = profile.map(|(profile, _)| Arc::new(profile));
             if profile.is_some() && *current.borrow() != profile {

@@ -109,7 +109,8 @@ impl Reconciler {
         let is_current = |known: &&Rendering| {
             known.uid == owner.uid() && known.generation == owner.generation() && Arc::ptr_eq(&known.profile, &profile)
         };
-        let known = self.memos().get(key).and_then(|memo| Some(memo.rendering.as_ref().filter(is_current)?.children.clone()));
+        let known =
+            self.memos().get(key).and_then(|memo| Some(memo.rendering.as_ref().filter(is_current)?.children.clone()));
         if let Some(children) = known.and_then(|children| serde_json::from_str(&children).ok()) {
             return Ok(children);
         }
@@ -118,9 +119,13 @@ impl Reconciler {
         let children = rendered.await.unwrap_or_else(|error| {
             Err(Hold { reason: "RenderFailed", message: error.to_string(), is_transient: true })
         })?;
-        self.memos().entry(key.clone()).or_default().rendering = serde_json::to_string(&children).ok().map(|children| {
-            Rendering { uid: owner.uid().into(), generation: owner.generation(), profile, children: children.into() }
-        });
+        self.memos().entry(key.clone()).or_default().rendering =
+            serde_json::to_string(&children).ok().map(|children| Rendering {
+                uid: owner.uid().into(),
+                generation: owner.generation(),
+                profile,
+                children: children.into(),
+            });
         Ok(children)
     }
 
@@ -157,7 +162,9 @@ impl Reconciler {
         let result = self.cluster.write(namespace, write, dry_run).instrument(span.clone()).await;
         span.in_scope(|| match (&result, write.reason) {
             (Ok(_), Some(reason)) if !dry_run => info!(reason, "written"),
-            (Err(failure), _) if !failure.is_stale() => warn!(code = failure.code, error = failure.message, "cannot write"),
+            (Err(failure), _) if !failure.is_stale() => {
+                warn!(code = failure.code, error = failure.message, "cannot write")
+            }
             _ => {}
         });
         let live = result?.filter(|_| !dry_run).map(|object| Live::new(write.kind, object));

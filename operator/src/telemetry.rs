@@ -22,7 +22,11 @@ pub fn start(filter: Targets) -> Result<Telemetry> {
     // Without this test the exporter would fall back to localhost.
     let provider = if ENDPOINTS.into_iter().any(is_set) {
         let exporter = SpanExporter::builder().with_http().build().context("cannot export traces")?;
-        let resource = if is_set("OTEL_SERVICE_NAME") { Resource::builder() } else { Resource::builder().with_service_name(MANAGER) };
+        let resource = if is_set("OTEL_SERVICE_NAME") {
+            Resource::builder()
+        } else {
+            Resource::builder().with_service_name(MANAGER)
+        };
         Some(SdkTracerProvider::builder().with_batch_exporter(exporter).with_resource(resource.build()).build())
     } else {
         None
@@ -32,7 +36,10 @@ pub fn start(filter: Targets) -> Result<Telemetry> {
         tracing_opentelemetry::layer().with_tracer(provider.tracer(MANAGER)).with_filter(own)
     });
     let logs = tracing_subscriber::fmt::layer().json().flatten_event(true).with_current_span(false);
-    tracing_subscriber::registry().with(logs.with_writer(std::io::stderr).with_filter(filter)).with(traces).try_init()?;
+    tracing_subscriber::registry()
+        .with(logs.with_writer(std::io::stderr).with_filter(filter))
+        .with(traces)
+        .try_init()?;
     Ok(Telemetry(provider))
 }
 

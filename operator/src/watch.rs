@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::channel::oneshot;
-use kube::runtime::watcher::{self, Event};
 use kube::runtime::WatchStreamExt;
+use kube::runtime::watcher::{self, Event};
 use plimsoll_core::operator::Live;
 use serde_json::json;
 use tracing::warn;
@@ -33,7 +33,9 @@ pub async fn feed(cluster: Cluster, scope: Scope, cache: Arc<Cache>, listed: one
             Ok(Event::InitApply(object) | Event::Apply(object)) => cache.observe(&scope, &live(object), true),
             Ok(Event::Delete(object)) => cache.observe(&scope, &live(object), false),
             Ok(Event::InitDone) => end_list(),
-            Err(watcher::Error::InitialListFailed(kube::Error::Api(status))) if status.code == 404 && scope.kind.is_optional() => {
+            Err(watcher::Error::InitialListFailed(kube::Error::Api(status)))
+                if status.code == 404 && scope.kind.is_optional() =>
+            {
                 end_list();
             }
             Err(error) => warn!(kind = scope.kind.name(), namespace = scope.namespace, %error, "cannot watch"),

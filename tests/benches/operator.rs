@@ -21,7 +21,8 @@ const BINARY: &str = "target/release/plimsoll-operator";
 fn main() {
     require!("etcd", "kube-apiserver", "kubectl", "helm");
     let agents: Vec<_> = (0..COUNT).map(|index| Agent::new(format!("agent-{index}"), "planner")).collect();
-    let rendered = |agent| render(agent, &Profile::default(), &RenderOptions::default(), &NoHelm).expect("a valid agent");
+    let rendered =
+        |agent| render(agent, &Profile::default(), &RenderOptions::default(), &NoHelm).expect("a valid agent");
     let by_kubectl = time_to_children(&cluster(), agents.iter().flat_map(|agent| rendered(agent).objects).collect());
 
     let cluster = cluster();
@@ -52,7 +53,10 @@ fn main() {
     println!("  ratio                {ratio:.2} (at most 1.5: {})", verdict(ratio <= 1.5));
     println!("  peak resident        {peak:.0} MiB (at most 100: {})", verdict(peak <= 100.0));
     let is_silent = while_quiet + on_restart == 0.0;
-    println!("  writes once settled  {while_quiet} in {QUIET:?}, {on_restart} after a restart (none: {})", verdict(is_silent));
+    println!(
+        "  writes once settled  {while_quiet} in {QUIET:?}, {on_restart} after a restart (none: {})",
+        verdict(is_silent)
+    );
 }
 
 fn cluster() -> Cluster {
@@ -96,6 +100,7 @@ fn writes(api: &Api) -> f64 {
 
 fn peak_mib(operator: &Operator) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{}/status", operator.daemon.child.id())).expect("Linux");
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
     peak.expect("a peak resident size") / 1024.0
 }

@@ -31,8 +31,18 @@ pub fn definitions() -> [Value; 2] {
     let columns = [column("Role", ".spec.role"), column("Mode", ".spec.executionMode")];
     let last_run = json!({"name": "Last run", "type": "date", "jsonPath": ".status.lastExecutionTime"});
     [
-        definition(Kind::Agent, "An agent that the cluster keeps conforming.", agent, &[&columns[..], &[last_run]].concat()),
-        definition(Kind::Pipeline, "Agents that call one another.", pipeline, &[column("Modules", ".status.readyModules")]),
+        definition(
+            Kind::Agent,
+            "An agent that the cluster keeps conforming.",
+            agent,
+            &[&columns[..], &[last_run]].concat(),
+        ),
+        definition(
+            Kind::Pipeline,
+            "Agents that call one another.",
+            pipeline,
+            &[column("Modules", ".status.readyModules")],
+        ),
     ]
 }
 
@@ -56,7 +66,11 @@ fn definition(kind: Kind, description: &str, spec: Value, own_columns: &[Value])
         "x-kubernetes-validations": [name_rule],
     });
     let condition = |title, name, key| column(title, &format!(".status.conditions[?(@.type==\"{name}\")].{key}"));
-    let first = [column("Phase", ".status.phase"), condition("Ready", "Ready", "status"), condition("Spec", "Applied", "reason")];
+    let first = [
+        column("Phase", ".status.phase"),
+        condition("Ready", "Ready", "status"),
+        condition("Spec", "Applied", "reason"),
+    ];
     let age = json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"});
     let columns = [&first[..], own_columns, &[age]].concat();
     json!({

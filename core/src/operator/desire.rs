@@ -75,7 +75,8 @@ pub(super) fn adopt(child: &mut Value, owner: &Live) {
 /// The volumes go with the Agent and by its last word. Left to the StatefulSet, a change of type would delete them.
 fn take_charge_of_volumes(workload: &mut Value, owner: &Live) {
     set(workload, &["spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"], "Retain");
-    for claim in workload.pointer_mut("/spec/volumeClaimTemplates").and_then(Value::as_array_mut).into_iter().flatten() {
+    for claim in workload.pointer_mut("/spec/volumeClaimTemplates").and_then(Value::as_array_mut).into_iter().flatten()
+    {
         set(claim, &["metadata", "labels", CLAIMED_BY], owner.name());
     }
 }

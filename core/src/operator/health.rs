@@ -61,7 +61,8 @@ pub(super) fn modules(pipeline: &Live, related: &[Live]) -> Vec<ModuleStatus> {
     let module = |name: &str| {
         let agent_name = format!("{}-{name}", pipeline.name());
         let is_it = |live: &&Live| live.kind == Kind::Agent && live.name() == agent_name && live.is_owned_by(pipeline);
-        let agent = related.iter().find(is_it).filter(|agent| agent.number("/status/observedGeneration") == agent.generation());
+        let agent =
+            related.iter().find(is_it).filter(|agent| agent.number("/status/observedGeneration") == agent.generation());
         let is = |condition| agent.is_some_and(|agent| agent.condition(condition)["status"] == "True");
         let phase = match agent {
             None => Phase::Pending,

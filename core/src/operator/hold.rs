@@ -39,7 +39,10 @@ impl Hold {
             Some(422) if is_fixed.iter().any(|words| message.contains(words)) => {
                 let keeps_pods = write.kind == Kind::StatefulSet;
                 let how = if keeps_pods { " with `--cascade=orphan`, which keeps its pods and volumes" } else { "" };
-                ("ImmutableField", format!("cannot be changed so; undo the change, or delete it{how}, to have it made anew"))
+                (
+                    "ImmutableField",
+                    format!("cannot be changed so; undo the change, or delete it{how}, to have it made anew"),
+                )
             }
             Some(404) if write.kind.is_optional() => ("Rejected", "needs the Secrets Store CSI driver".into()),
             Some(400 | 403 | 413 | 422) => ("Rejected", "was refused".into()),

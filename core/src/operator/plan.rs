@@ -46,7 +46,8 @@ fn converge(
     }
     writes.extend(profile.into_iter().flat_map(|profile| shared::provide(owner, profile, view)));
 
-    let mut unwanted: Vec<_> = related.iter().filter(|live| live.is_owned_by(owner) && live.kind != Kind::Job).collect();
+    let mut unwanted: Vec<_> =
+        related.iter().filter(|live| live.is_owned_by(owner) && live.kind != Kind::Job).collect();
     for (kind, object) in desired.iter().filter_map(|object| Some((Kind::of(object)?, object))) {
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
         let own = unwanted.iter().position(|live| live.kind == kind && live.name() == name);

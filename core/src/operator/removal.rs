@@ -31,7 +31,10 @@ pub(super) fn next(owner: &Live, related: &[Live], profile: Option<&Profile>, vi
 /// Deletes those of `objects` that have pods, or the others once there are no such.
 pub(super) fn pods_first<'a>(objects: &'a [&Live]) -> impl Iterator<Item = Write> + 'a {
     let has_pods = objects.iter().any(|live| live.kind.has_pods());
-    objects.iter().filter(move |live| live.kind.has_pods() == has_pods && !live.is_deleting()).map(|live| Write::delete(live))
+    objects
+        .iter()
+        .filter(move |live| live.kind.has_pods() == has_pods && !live.is_deleting())
+        .map(|live| Write::delete(live))
 }
 
 fn keeps_volumes(owner: &Live, profile: Option<&Profile>) -> bool {

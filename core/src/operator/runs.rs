@@ -88,7 +88,8 @@ pub(super) fn accepted(owner: &Live, related: &[Live]) -> Option<Run> {
 
 pub(super) fn start(owner: &Live, desired: &[Value], related: &[Live]) -> Option<Write> {
     let run = requested(owner).filter(|_| accepted(owner, related).is_none())?;
-    let is_own = |object: &&Value| Kind::of(object) == Some(Kind::CronJob) && object["metadata"]["name"] == owner.name();
+    let is_own =
+        |object: &&Value| Kind::of(object) == Some(Kind::CronJob) && object["metadata"]["name"] == owner.name();
     let mut job = desired.iter().find(is_own)?["spec"]["jobTemplate"].clone();
     set(&mut job, &["apiVersion"], Kind::Job.api_version());
     set(&mut job, &["kind"], Kind::Job.name());
@@ -142,6 +143,7 @@ fn is_forgotten(execution: &Execution, history: &[Execution]) -> bool {
 fn jobs<'a>(owner: &'a Live, related: &'a [Live]) -> impl Iterator<Item = &'a Live> {
     let schedule = related.iter().find(|live| live.kind == Kind::CronJob && live.is_owned_by(owner));
     related.iter().filter(move |live| {
-        live.kind == Kind::Job && (live.is_owned_by(owner) || schedule.is_some_and(|schedule| live.is_owned_by(schedule)))
+        live.kind == Kind::Job
+            && (live.is_owned_by(owner) || schedule.is_some_and(|schedule| live.is_owned_by(schedule)))
     })
 }

@@ -135,7 +135,9 @@ pub fn report(owner: &Live, hold: Option<&Hold>, view: &dyn View, now: &str) -> 
 
     let mut notices = Vec::new();
     let is_news = |name, reason: &str| known(name).is_none_or(|known| known.reason != reason);
-    if let Some(hold) = hold.filter(|hold| is_news("Applied", hold.reason) || old.observed_generation != owner.generation()) {
+    if let Some(hold) =
+        hold.filter(|hold| is_news("Applied", hold.reason) || old.observed_generation != owner.generation())
+    {
         notices.push(Notice::new(true, hold.reason, &hold.message));
     }
     if health.is_ready && known("Ready").is_none_or(|known| known.status != "True") {
@@ -145,7 +147,11 @@ pub fn report(owner: &Live, hold: Option<&Hold>, view: &dyn View, now: &str) -> 
     }
     for run in new.execution_history.iter().filter(|run| run.has_ended() && !old.execution_history.contains(run)) {
         let has_failed = run.phase == Phase::Failed;
-        notices.push(Notice::new(has_failed, if has_failed { "RunFailed" } else { "RunSucceeded" }, &format!("Job `{}`", run.job)));
+        notices.push(Notice::new(
+            has_failed,
+            if has_failed { "RunFailed" } else { "RunSucceeded" },
+            &format!("Job `{}`", run.job),
+        ));
     }
     (new != old).then(|| Report { write: Write::report(owner, json!(new)), notices })
 }
@@ -163,7 +169,8 @@ fn observe(owner: &Live, hold: Option<&Hold>, related: &[Live], status: &mut Sta
         status.last_execution_time = status.execution_history.first().map(|run| run.start_time.clone());
         status.last_run = runs::accepted(owner, related).or(status.last_run.take());
         // Just after a change of type there are two, and the newer one counts.
-        let workloads = own().filter(|live| live.kind.has_pods() && live.kind != Kind::Job && live.name() == owner.name());
+        let workloads =
+            own().filter(|live| live.kind.has_pods() && live.kind != Kind::Job && live.name() == owner.name());
         workloads.max_by_key(|live| live.text("/metadata/creationTimestamp")).map(|workload| match workload.kind {
             Kind::CronJob => health::of_runs(&status.execution_history),
             _ => health::of_rollout(workload),

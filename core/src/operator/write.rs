@@ -49,7 +49,10 @@ impl Write {
     }
 
     pub(super) fn delete(live: &Live) -> Self {
-        Self::to(live, Action::Delete { uid: live.uid().into(), version: live.version().into(), foreground: live.kind.has_pods() })
+        Self::to(
+            live,
+            Action::Delete { uid: live.uid().into(), version: live.version().into(), foreground: live.kind.has_pods() },
+        )
     }
 
     pub(super) fn because(self, reason: &'static str) -> Self {

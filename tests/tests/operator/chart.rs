@@ -23,7 +23,8 @@ fn its_policy_is_what_the_command_prints() {
     let plain = (json!({}), InstallOptions::new(MODULE), json!({"enabled": true, "module": MODULE}));
     let mut options = InstallOptions::new(MODULE);
     (options.mode, options.kubewarden_namespace) = (Mode::Protect, "admission".into());
-    (options.break_glass_groups, options.server_image) = (vec!["on-call".into(), "r&d \"ops\"".into()], "server:1".into());
+    (options.break_glass_groups, options.server_image) =
+        (vec!["on-call".into(), "r&d \"ops\"".into()], "server:1".into());
     let policy = json!({
         "enabled": true, "module": MODULE, "mode": "protect", "kubewardenNamespace": "admission",
         "breakGlassGroups": options.break_glass_groups, "serverImage": "server:1",
@@ -44,7 +45,8 @@ fn its_policy_is_what_the_command_prints() {
 fn its_policy_is_optional_and_never_governs_a_system_namespace() {
     require!("helm");
     assert!(template("policy.yaml", &json!({})).unwrap_err().contains("could not find template"));
-    let values = json!({"profile": {"governedNamespaces": ["kube-system"]}, "policy": {"enabled": true, "module": MODULE}});
+    let values =
+        json!({"profile": {"governedNamespaces": ["kube-system"]}, "policy": {"enabled": true, "module": MODULE}});
     assert!(template("policy.yaml", &values).unwrap_err().contains("`kube-system` is a system namespace"));
 }
 
@@ -53,7 +55,8 @@ fn its_rights_are_cluster_wide_only_on_request() {
     require!("helm");
     for all in [false, true] {
         let values = json!({"allNamespaces": all});
-        let is_wide = template("rbac.yaml", &values).unwrap().iter().any(|object| object["kind"] == "ClusterRoleBinding");
+        let is_wide =
+            template("rbac.yaml", &values).unwrap().iter().any(|object| object["kind"] == "ClusterRoleBinding");
         let is_narrow = template("deployment.yaml", &values).unwrap()[0].to_string().contains("--watch=agents");
         assert_eq!((is_wide, is_narrow), (all, !all));
     }

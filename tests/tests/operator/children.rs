@@ -29,11 +29,15 @@ pub fn are_what_render_prints(stage: &Stage) {
         stored.push(live);
     }
     assert_eq!(stored.len(), 3);
-    run(plimsoll().args(["check", "-"]), &json!({"apiVersion": "v1", "kind": "List", "items": stored}).to_string()).ok();
+    run(plimsoll().args(["check", "-"]), &json!({"apiVersion": "v1", "kind": "List", "items": stored}).to_string())
+        .ok();
     assert_eq!(space.event("plain", "Created"), "ConfigMap `plain-config`, Deployment `plain`, Service `plain`");
 
     let table = space.kubectl(&["get", "agent", "plain"]).ok().split_whitespace().collect::<Vec<_>>().join(" ");
-    assert!(table.starts_with("NAME PHASE READY SPEC ROLE MODE LAST RUN AGE plain Pending False Applied planner realtime"), "{table}");
+    assert!(
+        table.starts_with("NAME PHASE READY SPEC ROLE MODE LAST RUN AGE plain Pending False Applied planner realtime"),
+        "{table}"
+    );
 }
 
 pub fn drift_is_repaired(stage: &Stage) {
@@ -47,12 +51,18 @@ pub fn drift_is_repaired(stage: &Stage) {
     space.kubectl(&["scale", "deployment/drifter", "--replicas=0"]).ok();
     space.until("Deployment", "drifter", "has its replicas back", |workload| workload["spec"]["replicas"] == 2);
 
-    space.patch("ConfigMap", "drifter-config", json!({"data": {"LOG_LEVEL": null}, "metadata": {"labels": {"team": "x"}}}));
+    space.patch(
+        "ConfigMap",
+        "drifter-config",
+        json!({"data": {"LOG_LEVEL": null}, "metadata": {"labels": {"team": "x"}}}),
+    );
     let map = space.until("ConfigMap", "drifter-config", "has its key back", |map| map["data"]["LOG_LEVEL"] == "INFO");
     assert_eq!(map["metadata"]["labels"]["team"], "x", "what others add is theirs");
 
     space.patch("Service", "drifter", json!({"spec": {"selector": {"extra": "x"}}}));
-    space.until("Service", "drifter", "has its selector back", |service| service["spec"]["selector"] == json!({"app": "drifter"}));
+    space.until("Service", "drifter", "has its selector back", |service| {
+        service["spec"]["selector"] == json!({"app": "drifter"})
+    });
     space.delete("Service", "drifter");
     space.until("Service", "drifter", "is back", |_| true);
     space.event("drifter", "DriftRepaired");
@@ -94,7 +104,10 @@ pub fn leftovers_are_pruned(stage: &Stage) {
     space.edit("shifter", json!({"type": null, "storage": null, "executionMode": "manual"}), "Applied");
     until_only(&all[5..]);
     let claim = space.get("PersistentVolumeClaim", "data-shifter-0")["metadata"].take();
-    assert!(claim["deletionTimestamp"].is_null() && claim["ownerReferences"].is_null(), "a change of type loses no data");
+    assert!(
+        claim["deletionTimestamp"].is_null() && claim["ownerReferences"].is_null(),
+        "a change of type loses no data"
+    );
     space.event("shifter", "Pruned");
 }
 
@@ -110,7 +123,11 @@ pub fn a_name_that_is_taken_is_left_alone(stage: &Stage) {
     // Nor could a write that was planned before the Service was seen take it.
     let mut late = space.document("Service", "squatter", json!({"ports": [{"port": 80}]}));
     late["metadata"]["resourceVersion"] = "1".into();
-    let refusal = stage.cluster.kubectl_as("admin", &["apply", "--server-side", "--force-conflicts", "--filename=-"], &late.to_string());
+    let refusal = stage.cluster.kubectl_as(
+        "admin",
+        &["apply", "--server-side", "--force-conflicts", "--filename=-"],
+        &late.to_string(),
+    );
     assert!(refusal.refused().contains("the object has been modified"));
 
     space.delete("Service", "squatter");
@@ -123,7 +140,11 @@ pub fn replicas_are_left_to_an_autoscaler(stage: &Stage) {
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "elastic"});
     space.deploy("elastic", json!({"role": "r", "replicas": 2}));
     // It has no metrics, but the real controller does hold a workload within its bounds.
-    space.create("HorizontalPodAutoscaler", "scaler", json!({"scaleTargetRef": target, "minReplicas": 2, "maxReplicas": 5}));
+    space.create(
+        "HorizontalPodAutoscaler",
+        "scaler",
+        json!({"scaleTargetRef": target, "minReplicas": 2, "maxReplicas": 5}),
+    );
     space.until("HorizontalPodAutoscaler", "scaler", "is at work", |scaler| scaler["status"]["currentReplicas"] == 2);
     space.edit("elastic", json!({"version": "2"}), "Applied");
     assert_eq!(replicas(), 2, "handing the field over must not reset it");
@@ -154,5 +175,8 @@ pub fn what_a_namespace_shares_outlives_its_agents(stage: &Stage) {
 
     let theirs = stage.within("tight");
     theirs.deploy("guest", json!({"role": "r", "executionMode": "manual"}));
-    assert!(theirs.get("ServiceAccount", "agents-sa")["metadata"]["labels"].is_null(), "the platform's own is left alone");
+    assert!(
+        theirs.get("ServiceAccount", "agents-sa")["metadata"]["labels"].is_null(),
+        "the platform's own is left alone"
+    );
 }

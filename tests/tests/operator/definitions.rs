@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use crate::stage::Stage;
 
 fn renders(text: &str) -> bool {
-    Document::parse(text).and_then(|document| document.render(&Profile::default(), &RenderOptions::default(), &NoHelm)).is_ok()
+    Document::parse(text)
+        .and_then(|document| document.render(&Profile::default(), &RenderOptions::default(), &NoHelm))
+        .is_ok()
 }
 
 fn dry_run(stage: &Stage, text: &str, server_side: bool) -> Ran {
@@ -21,7 +23,8 @@ fn document(kind: &str, name: &str, spec: &str) -> String {
 
 pub fn take_what_render_takes(stage: &Stage) {
     let examples = root().join("examples/agents").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let examples = examples.chain([root().join("examples/pipeline.yaml")]).map(|path| std::fs::read_to_string(path).unwrap());
+    let examples =
+        examples.chain([root().join("examples/pipeline.yaml")]).map(|path| std::fs::read_to_string(path).unwrap());
     let edges = [
         "{role: r, port: 65535, replicas: 0, logLevel: WARNING, language: sdk, config: {A: '', b.c: 'yes'}}",
         "{role: r, resources: {requests: {cpu: 1, memory: 1.5Gi}, limits: {cpu: '1.5', memory: 2147483648, nvidia.com/gpu: 1}}}",
@@ -40,7 +43,8 @@ pub fn take_what_render_takes(stage: &Stage) {
         }
     }
     let stored: Value = dry_run(stage, &document("Agent", "plain", "{role: r}"), false).json();
-    let free_of_the_profile = json!({"role": "r", "executionMode": "realtime", "language": "python", "logLevel": "INFO"});
+    let free_of_the_profile =
+        json!({"role": "r", "executionMode": "realtime", "language": "python", "logLevel": "INFO"});
     assert_eq!(stored["spec"], free_of_the_profile);
 }
 
@@ -56,7 +60,12 @@ pub fn refuse_what_no_profile_could_allow(stage: &Stage) {
         ("Agent", "1.a", "{role: r}", "starting with a letter"),
         ("Pipeline", "p", "{modules: []}", "at least 1 items"),
         ("Pipeline", "p", "{modules: [{name: a, spec: {role: r}}, {name: a, spec: {role: r}}]}", "Duplicate value"),
-        ("Pipeline", "p", "{modules: [{name: a, spec: {role: r, executionMode: scheduled}}]}", "spec.modules[0].spec.schedule"),
+        (
+            "Pipeline",
+            "p",
+            "{modules: [{name: a, spec: {role: r, executionMode: scheduled}}]}",
+            "spec.modules[0].spec.schedule",
+        ),
     ] {
         let text = document(kind, name, spec);
         assert!(!renders(&text), "{text}");

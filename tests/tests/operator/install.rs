@@ -31,7 +31,8 @@ pub struct Operator {
 impl Operator {
     pub fn start(cluster: &Cluster, default_binary: &str, arguments: &[&str], environment: &[(&str, &str)]) -> Self {
         let deployment = format!("/apis/apps/v1/namespaces/{HOME}/deployments/plimsoll-operator");
-        let pod = cluster.api("admin").get(&deployment).expect("the chart's Deployment")["spec"]["template"]["spec"].take();
+        let pod =
+            cluster.api("admin").get(&deployment).expect("the chart's Deployment")["spec"]["template"]["spec"].take();
         let from_chart = pod["containers"][0]["args"].as_array().unwrap().iter().filter_map(Value::as_str);
         let (token, port) = (cluster.token(HOME, pod["serviceAccountName"].as_str().unwrap()), free_port());
 
@@ -72,12 +73,15 @@ impl Drop for Operator {
 
 /// The sum of the chosen series in Prometheus's text format.
 pub fn sum(metrics: &str, choose: impl Fn(&str) -> bool) -> f64 {
-    let values = metrics.lines().filter(|line| choose(line)).filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok());
+    let values =
+        metrics.lines().filter(|line| choose(line)).filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok());
     values.fold(0.0, |sum, value| sum + value)
 }
 
 fn get(port: u16, path: &str) -> (u16, String) {
     let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
-    let Ok(mut response) = agent.get(format!("http://127.0.0.1:{port}{path}")).call() else { return (0, String::new()) };
+    let Ok(mut response) = agent.get(format!("http://127.0.0.1:{port}{path}")).call() else {
+        return (0, String::new());
+    };
     (response.status().as_u16(), response.body_mut().read_to_string().unwrap_or_default())
 }

@@ -19,7 +19,11 @@ pub fn ready_follows_the_rollout(stage: &Stage) {
 
     let long_ago = "2020-01-01T00:00:00Z";
     let mut conditions = space.get("Agent", "riser")["status"]["conditions"].take();
-    conditions.as_array_mut().unwrap().iter_mut().for_each(|condition| condition["lastTransitionTime"] = long_ago.into());
+    conditions
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(|condition| condition["lastTransitionTime"] = long_ago.into());
     space.patch("Agent", "riser/status", json!({"status": {"conditions": conditions}}));
     let rolling = space.edit("riser", json!({"version": "2"}), "Applied");
     assert_eq!([&rolling["status"]["phase"], &condition(&rolling, "Ready")["status"]], ["Running", "False"]);
@@ -83,7 +87,9 @@ pub fn a_refusal_is_retried(stage: &Stage) {
     space.create("ResourceQuota", "none", json!({"hard": {"services": "0"}}));
     space.until("ResourceQuota", "none", "is in force", |quota| quota["status"]["used"].is_object());
     space.create("Agent", "waiter", json!({"role": "r"}));
-    eventually("the quota is named", || why(&space.condition("Agent", "waiter", "Applied", "Rejected")).contains("exceeded quota").then_some(()));
+    eventually("the quota is named", || {
+        why(&space.condition("Agent", "waiter", "Applied", "Rejected")).contains("exceeded quota").then_some(())
+    });
     space.roll_out("waiter");
     space.delete("ResourceQuota", "none");
     space.condition("Agent", "waiter", "Applied", "Applied");
@@ -121,7 +127,10 @@ pub fn volumes_go_only_if_the_spec_says_so(stage: &Stage) {
     }
     for replica in 0..2 {
         space.until_gone("PersistentVolumeClaim", &format!("data-shredder-{replica}"));
-        assert!(space.get("PersistentVolumeClaim", &format!("data-keeper-{replica}"))["metadata"]["deletionTimestamp"].is_null());
+        assert!(
+            space.get("PersistentVolumeClaim", &format!("data-keeper-{replica}"))["metadata"]["deletionTimestamp"]
+                .is_null()
+        );
     }
 }
 

@@ -12,14 +12,21 @@ pub fn own_their_agents_and_sum_them_up(stage: &Stage) {
         space.condition("Pipeline", "flow", "Applied", reason)
     };
     let modules = [module("llm", "small"), module("judge", "small")];
-    space.create("Pipeline", "flow", json!({"isolate": true, "modules": modules, "links": [{"from": "llm", "to": "judge"}]}));
+    space.create(
+        "Pipeline",
+        "flow",
+        json!({"isolate": true, "modules": modules, "links": [{"from": "llm", "to": "judge"}]}),
+    );
     let uid = space.condition("Pipeline", "flow", "Applied", "Applied")["metadata"]["uid"].take();
     for kind in ["Agent", "NetworkPolicy"] {
         assert_eq!(space.get(kind, "flow-judge")["metadata"]["ownerReferences"][0]["uid"], uid);
     }
 
     space.roll_out("flow-llm");
-    assert_eq!(space.get("ConfigMap", "flow-llm-config")["data"]["JUDGE_URL"], "http://flow-judge.agents.svc.cluster.local");
+    assert_eq!(
+        space.get("ConfigMap", "flow-llm-config")["data"]["JUDGE_URL"],
+        "http://flow-judge.agents.svc.cluster.local"
+    );
     let half = space.until("Pipeline", "flow", "is half ready", |pipeline| pipeline["status"]["readyModules"] == "1/2");
     assert_eq!([&half["status"]["phase"], &condition(&half, "Ready")["message"]], ["Pending", "not ready: judge"]);
     space.roll_out("flow-judge");

@@ -31,7 +31,10 @@ fn assert_runs(space: &Space<'_>, agent: &str, count: usize) {
     let selector = format!("app={agent}");
     eventually("the runs have pods", || (space.list("Pod", &selector).len() >= count).then_some(()));
     let history = space.get("Agent", agent)["status"]["executionHistory"].as_array().map(Vec::len);
-    assert_eq!((space.list("Job", &selector).len(), space.list("Pod", &selector).len(), history), (count, count, Some(count)));
+    assert_eq!(
+        (space.list("Job", &selector).len(), space.list("Pod", &selector).len(), history),
+        (count, count, Some(count))
+    );
 }
 
 pub fn a_kill_in_mid_pass_loses_nothing(stage: &Stage) {
@@ -39,7 +42,8 @@ pub fn a_kill_in_mid_pass_loses_nothing(stage: &Stage) {
     let names: Vec<_> = (0..12).map(|index| format!("crowd-{index}")).collect();
     // Values that the server respells or drops, which must not look like drift later.
     let resources = json!({"requests": {"cpu": "0.25", "memory": "1024Mi"}});
-    let spec = json!({"role": "r", "replicas": 0, "resources": resources, "probes": {"liveness": {"initialDelaySeconds": 0}}});
+    let spec =
+        json!({"role": "r", "replicas": 0, "resources": resources, "probes": {"liveness": {"initialDelaySeconds": 0}}});
     names.iter().for_each(|name| space.create("Agent", name, spec.clone()));
     // With this no pass can end, so the kill is sure to fall between two writes.
     space.create("ResourceQuota", "none", json!({"hard": {"services": "0"}}));
@@ -96,7 +100,11 @@ pub fn a_restart_writes_nothing(stage: &Stage) {
     let space = stage.within("agents");
     let operator = stage.operator(STEADY, &[]);
     let module = json!({"name": "a", "spec": {"role": "r", "type": "stateful", "config": {"EMPTY": ""}}});
-    space.create("Pipeline", "still", json!({"isolate": true, "modules": [module], "links": [{"from": "a", "to": "a"}]}));
+    space.create(
+        "Pipeline",
+        "still",
+        json!({"isolate": true, "modules": [module], "links": [{"from": "a", "to": "a"}]}),
+    );
     space.create("Agent", "wrong", json!({"role": "r", "type": "unheard-of"}));
     space.roll_out("still-a");
     space.condition("Pipeline", "still", "Ready", "ModulesReady");
@@ -122,7 +130,10 @@ pub fn leaders_hand_over(stage: &Stage) {
     let second = stage.operator(BRIEF, &[("POD_NAME", "second")]);
     space.ask_for_run("relay", "1");
     started(&space, "relay", "1");
-    assert_eq!([first.metric("leader"), second.metric("leader"), second.metric("reconciliations_total")], [1.0, 0.0, 0.0]);
+    assert_eq!(
+        [first.metric("leader"), second.metric("leader"), second.metric("reconciliations_total")],
+        [1.0, 0.0, 0.0]
+    );
     assert!(holder().contains("first") && second.get("/healthz").0 == 200);
 
     // The first's Lease would last longer than this test waits, so it must be given up.
@@ -146,7 +157,9 @@ pub fn traces_reach_the_collector(stage: &Stage) {
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
     let endpoint = format!("http://{}", listener.local_addr().unwrap());
     let collect = move |body: axum::body::Bytes| async move { sender.send(body).unwrap() };
-    runtime.spawn(axum::serve(listener, axum::Router::new().route("/v1/traces", axum::routing::post(collect))).into_future());
+    runtime.spawn(
+        axum::serve(listener, axum::Router::new().route("/v1/traces", axum::routing::post(collect))).into_future(),
+    );
 
     let operator = stage.operator(STEADY, &[("OTEL_EXPORTER_OTLP_ENDPOINT", &endpoint)]);
     stage.within("agents").deploy("traced", manual());
@@ -164,7 +177,9 @@ pub fn the_api_server_restarts(stage: &mut Stage) {
     let uid = space.deploy("survivor", manual())["metadata"]["uid"].take();
     space.ask_for_run("survivor", "before");
     stage.cluster.stop_api_server();
-    eventually("it steps down", || (operator.metric("leader") == 0.0 && operator.get("/readyz").0 == 503).then_some(()));
+    eventually("it steps down", || {
+        (operator.metric("leader") == 0.0 && operator.get("/readyz").0 == 503).then_some(())
+    });
     assert_eq!(operator.get("/healthz").0, 200);
     stage.cluster.start_api_server();
 

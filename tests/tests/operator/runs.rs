@@ -18,7 +18,11 @@ pub fn started(space: &Space<'_>, agent: &str, request: &str) -> String {
 fn bring(space: &Space<'_>, agent: &str, job: &str, phase: &str) -> Value {
     let mut agent = space.until("Agent", agent, &format!("has {job} {phase}"), |agent| {
         space.set_pods(&format!("job-name={job}"), phase);
-        agent["status"]["executionHistory"].as_array().unwrap().iter().any(|run| run["job"] == job && run["phase"] == phase)
+        agent["status"]["executionHistory"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|run| run["job"] == job && run["phase"] == phase)
     });
     agent["status"].take()
 }

@@ -97,7 +97,8 @@ impl Space<'_> {
     }
 
     pub fn delete(&self, kind: &str, name: &str) {
-        let (status, body) = self.api.request("DELETE", &format!("{}?propagationPolicy=Background", self.path(kind, name)), None);
+        let (status, body) =
+            self.api.request("DELETE", &format!("{}?propagationPolicy=Background", self.path(kind, name)), None);
         assert!(matches!(status, 200 | 202), "{body}");
     }
 
@@ -140,7 +141,10 @@ impl Space<'_> {
     /// Waits for an Event, and gives its note.
     #[track_caller]
     pub fn event(&self, name: &str, reason: &str) -> String {
-        let path = format!("/api/v1/namespaces/{}/events?fieldSelector=involvedObject.name={name},reason={reason}", self.namespace);
+        let path = format!(
+            "/api/v1/namespaces/{}/events?fieldSelector=involvedObject.name={name},reason={reason}",
+            self.namespace
+        );
         let is_ours = |event: &Value| event["reportingComponent"] == "plimsoll-operator";
         text(&eventually(&format!("{name} has an Event {reason}"), || self.api.list(&path).into_iter().find(is_ours))["message"]).into()
     }
@@ -148,7 +152,11 @@ impl Space<'_> {
     /// Stands in for the kubelet. Pods that have ended stay so.
     pub fn set_pods(&self, selector: &str, phase: &str) {
         let ready = json!({"type": "Ready", "status": if phase == "Running" { "True" } else { "False" }, "lastTransitionTime": "2020-01-01T00:00:00Z"});
-        for pod in self.list("Pod", selector).iter().filter(|pod| ![phase, "Succeeded", "Failed"].contains(&text(&pod["status"]["phase"]))) {
+        for pod in self
+            .list("Pod", selector)
+            .iter()
+            .filter(|pod| ![phase, "Succeeded", "Failed"].contains(&text(&pod["status"]["phase"])))
+        {
             let status = json!({"status": {"phase": phase, "conditions": [ready]}});
             self.api.request("PATCH", &self.path("Pod", &format!("{}/status", name(pod))), Some(&status));
         }
