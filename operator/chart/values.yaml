@@ -18,6 +18,8 @@ resources:
 nodeSelector: {}
 tolerations: []
 podAnnotations: {}
+# For the probes and the metrics. Use "[::]" in a cluster without IPv4.
+listenAddress: 0.0.0.0
 
 # An OTLP/HTTP collector, such as http://otel-collector.monitoring:4318. Without one, no traces are exported.
 otlpEndpoint: ""

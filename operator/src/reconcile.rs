@@ -163,7 +163,7 @@ impl Reconciler {
         span.in_scope(|| match (&result, write.reason) {
             (Ok(_), Some(reason)) if !dry_run => info!(reason, "written"),
             (Err(failure), _) if !failure.is_stale() => {
-                warn!(code = failure.code, error = failure.message, "cannot write")
+                warn!(code = failure.code, error = failure.message, "cannot write");
             }
             _ => {}
         });

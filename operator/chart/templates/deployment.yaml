@@ -32,7 +32,7 @@ spec:
           args:
             - --name={{ .Release.Name }}
             - --namespace={{ .Release.Namespace }}
-            - --listen=[::]:8080
+            - {{ printf "--listen=%s:8080" .Values.listenAddress | quote }}
             {{- if not .Values.allNamespaces }}
             {{- range include "plimsoll.governed" . | fromJsonArray }}
             - {{ printf "--watch=%s" . | quote }}
