@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::desire::set;
 use super::{Kind, Live, MANAGED_BY, MANAGER, View, Write, plan};
+use crate::render::shared_objects;
 use crate::{Agent, Profile};
 
 pub(super) fn provide(owner: &Live, profile: &Profile, view: &dyn View) -> Vec<Write> {
@@ -34,12 +35,4 @@ pub(super) fn provide(owner: &Live, profile: &Profile, view: &dyn View) -> Vec<W
         live.as_ref().is_none_or(Live::is_managed).then(|| plan::update(kind, object, live.as_ref(), &[]))?
     };
     objects.into_iter().filter_map(write).collect()
-}
-
-// SHIM
-fn shared_objects(namespace: &str, agents: &[&Agent], profile: &Profile) -> Result<Vec<Value>, crate::Invalid> {
-    let mut agent = Agent::new("shared", "shared");
-    agent.spec.secrets = agents[0].spec.secrets.clone();
-    let options = crate::RenderOptions { namespace: Some(namespace.into()), with_namespace: true };
-    Ok(crate::render(&agent, profile, &options, &crate::NoHelm)?.objects.into_iter().take(3).collect())
 }

@@ -16,6 +16,7 @@ use serde_json::Value;
 pub use chart::{ChartRequest, Helm, NoHelm, chart_request};
 pub use files::File;
 pub use namespace::NamespaceNotice;
+pub(crate) use namespace::shared_objects;
 
 use crate::agent::{Resolved, in_module};
 use crate::problem::Invalid;
