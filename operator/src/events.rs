@@ -9,7 +9,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::{Api, ObjectMeta, PostParams};
 use plimsoll_core::operator::{Live, MANAGER, Notice};
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::time::timeout;
 use tracing::warn;
 
@@ -18,12 +18,14 @@ use crate::client::Cluster;
 use crate::metrics::Metrics;
 
 /// Beyond this many waiting, Events are dropped and counted.
-const BACKLOG: usize = 4096;
+const BACKLOG: u32 = 4096;
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Events {
-    queue: mpsc::Sender<Box<Event>>,
+    queue: mpsc::UnboundedSender<(Event, OwnedSemaphorePermit)>,
+    /// Each Event holds a permit until it has been published.
+    room: Arc<Semaphore>,
     instance: String,
     metrics: Arc<Metrics>,
 }
@@ -34,11 +36,12 @@ pub fn channel(
     options: &Options,
     metrics: Arc<Metrics>,
 ) -> (Events, impl Future<Output = ()> + use<>) {
-    let (queue, mut waiting) = mpsc::channel(BACKLOG);
+    let (queue, mut waiting) = mpsc::unbounded_channel();
+    let room = Arc::new(Semaphore::new(BACKLOG as usize));
     let (client, events) =
-        (cluster.client.clone(), Events { queue, instance: options.identity.clone(), metrics: metrics.clone() });
+        (cluster.client.clone(), Events { queue, room, instance: options.identity.clone(), metrics: metrics.clone() });
     let publisher = async move {
-        while let Some(event) = waiting.recv().await {
+        while let Some((event, _permit)) = waiting.recv().await {
             let api = Api::<Event>::namespaced(client.clone(), event.metadata.namespace.as_deref().unwrap_or_default());
             match timeout(TIME_LIMIT, api.create(&PostParams::default(), &event)).await {
                 Ok(Ok(_)) => continue,
@@ -78,7 +81,7 @@ impl Events {
                 reporting_instance: Some(self.instance.clone()),
                 ..Event::default()
             };
-            if self.queue.try_send(Box::new(event)).is_err() {
+            if !self.room.clone().try_acquire_owned().is_ok_and(|permit| self.queue.send((event, permit)).is_ok()) {
                 self.metrics.events_lost.inc();
             }
         }
@@ -86,6 +89,6 @@ impl Events {
 
     /// Gives those that are waiting a moment to go out.
     pub async fn flush(&self) {
-        let _ = timeout(TIME_LIMIT, self.queue.reserve_many(BACKLOG)).await;
+        let _ = timeout(TIME_LIMIT, self.room.acquire_many(BACKLOG)).await;
     }
 }

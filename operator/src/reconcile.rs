@@ -68,7 +68,7 @@ impl Reconciler {
     pub async fn reconcile(&self, key: &Key) -> Option<Duration> {
         let (started, owner) = (Instant::now(), self.cache.get(key)?);
         let Key { kind, namespace, name } = key;
-        let span = info_span!("reconcile", kind = kind.name(), namespace, name, outcome = field::Empty);
+        let span = info_span!("reconcile", kind = kind.name(), namespace, object = name, outcome = field::Empty);
         let (outcome, retry) = match self.pass(key, owner).instrument(span.clone()).await {
             Ok(None) => ("Applied", false),
             Ok(Some(hold)) => (hold.reason, hold.is_transient),
@@ -157,7 +157,7 @@ impl Reconciler {
             Action::Report(_) => "report",
             Action::Delete { .. } => "delete",
         };
-        let span = info_span!("write", verb, kind = write.kind.name(), name = write.name);
+        let span = info_span!("write", verb, kind = write.kind.name(), object = write.name);
         self.metrics.wrote(write.kind, verb);
         let result = self.cluster.write(namespace, write, dry_run).instrument(span.clone()).await;
         span.in_scope(|| match (&result, write.reason) {

@@ -28,6 +28,8 @@ pub fn definitions() -> [Value; 2] {
 
     let mut agent = schema_of::<AgentSpec>();
     constrain(&mut agent);
+    allow_nulls(&mut agent);
+    allow_nulls(&mut pipeline);
     let columns = [column("Role", ".spec.role"), column("Mode", ".spec.executionMode")];
     let last_run = json!({"name": "Last run", "type": "date", "jsonPath": ".status.lastExecutionTime"});
     [
@@ -121,6 +123,21 @@ fn constrain(spec: &mut Value) {
     spec["x-kubernetes-validations"] = [needed].into_iter().chain(not_realtime).chain(only_realtime).collect();
 }
 
+/// To `render`, null is absent. Server-side apply refuses a null that the schema does not allow or give a default for.
+fn allow_nulls(schema: &mut Value) {
+    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+    schema.get_mut("items").into_iter().for_each(allow_nulls);
+    for (name, field) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+        allow_nulls(field);
+        if !required.contains(&json!(name)) && field.get("default").is_none() {
+            field["nullable"] = true.into();
+            if let Some(Value::Array(values)) = field.get_mut("enum") {
+                values.push(Value::Null);
+            }
+        }
+    }
+}
+
 fn status(without: &[&str]) -> Value {
     let mut status = schema_of::<Status>();
     let fields = &mut status["properties"];
@@ -152,7 +169,7 @@ fn schema_of<T: JsonSchema>() -> Value {
     schema
 }
 
-/// Rewrites JSON Schema as the subset that Kubernetes takes. Nothing is nullable, so the server drops a null, as `render` does.
+/// Rewrites JSON Schema as the subset that Kubernetes takes.
 fn make_structural(schema: &mut Value) {
     let Some(schema) = schema.as_object_mut() else { return };
     if let Some(Value::Array(choices)) = schema.remove("anyOf")

@@ -73,50 +73,61 @@ spec:
                             type: string
                             description: "The version in its telemetry. Default: `1.0.0`."
                             minLength: 1
+                            nullable: true
                           environment:
                             type: string
                             description: "The environment in its telemetry. Default: `prod`."
                             minLength: 1
+                            nullable: true
                           schedule:
                             type: string
                             description: "When a scheduled agent runs, as a CronJob takes it: `*/5 * * * *`, `@daily`."
                             minLength: 1
+                            nullable: true
                           timeZone:
                             type: string
                             description: "The schedule's time zone, such as `Europe/Amsterdam`. Default: the cluster's."
+                            nullable: true
                           replicas:
                             type: integer
                             description: "How many pods run. Default: what its traits say, else 1."
                             format: int32
                             maximum: 2147483647
                             minimum: 0
+                            nullable: true
                           image:
                             type: string
                             description: "The container image. Default: the agent's name in the profile's `imageRegistry`, tagged `latest`."
                             minLength: 1
+                            nullable: true
                           resources:
                             type: object
                             description: Requests and limits, over those of its size.
+                            nullable: true
                             properties:
                               requests:
                                 type: object
                                 additionalProperties:
                                   x-kubernetes-int-or-string: true
                                 description: "What the scheduler sets aside, by resource: `cpu`, `memory` and so on."
+                                nullable: true
                               limits:
                                 type: object
                                 additionalProperties:
                                   x-kubernetes-int-or-string: true
                                 description: The most that the container may use, by resource.
+                                nullable: true
                           port:
                             type: integer
                             description: "The port that it listens on. Default: 8000."
                             format: int32
                             maximum: 65535
                             minimum: 1
+                            nullable: true
                           type:
                             type: string
                             description: "`stateless`, `stateful`, or a type of the profile's. Default: `stateless`."
+                            nullable: true
                           logLevel:
                             type: string
                             default: INFO
@@ -144,18 +155,22 @@ spec:
                             type: string
                             description: "The model, written to the ConfigMap under the profile's `modelNameKey`."
                             minLength: 1
+                            nullable: true
                           modelVersion:
                             type: string
                             description: "The model's API version, written to the ConfigMap under the profile's `modelVersionKey`."
                             minLength: 1
+                            nullable: true
                           size:
                             type: string
                             description: "`small`, `standard`, `heavy`, or a size of the profile's. Default: `standard`."
+                            nullable: true
                           traits:
                             type: object
                             additionalProperties:
                               type: string
                             description: "Values for the profile's own traits."
+                            nullable: true
                           executionMode:
                             type: string
                             default: realtime
@@ -169,18 +184,22 @@ spec:
                             additionalProperties:
                               type: string
                             description: Further variables. None may be a secret.
+                            nullable: true
                           secrets:
                             type: object
                             additionalProperties:
                               type: string
                             description: Variables that come from Key Vault, each with its key in the synced Secret.
+                            nullable: true
                           probes:
                             type: object
                             description: The timing of its probes.
+                            nullable: true
                             properties:
                               liveness:
                                 type: object
                                 description: "Restarts a pod that hangs. Default: after 20 s, every 15 s, waiting 5 s."
+                                nullable: true
                                 properties:
                                   initialDelaySeconds:
                                     type: integer
@@ -188,27 +207,32 @@ spec:
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
+                                    nullable: true
                                   periodSeconds:
                                     type: integer
                                     description: Seconds between probes.
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
+                                    nullable: true
                                   timeoutSeconds:
                                     type: integer
                                     description: Seconds to wait for an answer.
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
+                                    nullable: true
                                   failureThreshold:
                                     type: integer
                                     description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
+                                    nullable: true
                               readiness:
                                 type: object
                                 description: "Holds traffic until the agent answers. Default: after 10 s, every 10 s, waiting 3 s."
+                                nullable: true
                                 properties:
                                   initialDelaySeconds:
                                     type: integer
@@ -216,43 +240,53 @@ spec:
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
+                                    nullable: true
                                   periodSeconds:
                                     type: integer
                                     description: Seconds between probes.
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
+                                    nullable: true
                                   timeoutSeconds:
                                     type: integer
                                     description: Seconds to wait for an answer.
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
+                                    nullable: true
                                   failureThreshold:
                                     type: integer
                                     description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
+                                    nullable: true
                           storage:
                             type: object
                             description: The volume of a stateful agent.
+                            nullable: true
                             properties:
                               mountPath:
                                 type: string
                                 description: "Where the volume is mounted. Default: `/data`."
+                                nullable: true
                               size:
                                 description: "The size of each replica's volume. Default: `1Gi`."
+                                nullable: true
                                 x-kubernetes-int-or-string: true
                               className:
                                 type: string
                                 description: "The StorageClass. Default: the cluster's."
+                                nullable: true
                               whenDeleted:
                                 type: string
                                 description: "What becomes of the volumes when the agent is deleted. Default: `keep`."
                                 enum:
                                   - keep
                                   - delete
+                                  - null
+                                nullable: true
                         required:
                           - role
                         x-kubernetes-validations:
@@ -293,6 +327,7 @@ spec:
                     required:
                       - from
                       - to
+                  nullable: true
                   x-kubernetes-list-map-keys:
                     - from
                     - to
@@ -300,6 +335,7 @@ spec:
                 isolate:
                   type: boolean
                   description: Adds NetworkPolicies that let only linked modules and the gateway call a module.
+                  nullable: true
               required:
                 - modules
             status:

@@ -31,6 +31,7 @@ pub fn take_what_render_takes(stage: &Stage) {
         "{role: r, port: null, config: null, executionMode: null, probes: {liveness: {initialDelaySeconds: 0}, readiness: null}}",
         "{role: r, executionMode: scheduled, schedule: '@every 90m', probes: {}, storage: {}, replicas: null}",
         "{role: r, executionMode: manual, schedule: '0 0 * jan-mar sun', timeZone: UTC}",
+        "{role: r, type: stateful, schedule: null, storage: {size: null, whenDeleted: null}}",
         "{role: r, type: stateful, storage: {size: 1073741824, whenDeleted: delete}}",
     ];
     let longest = document("Agent", &"a".repeat(63), "{role: r}");
