@@ -41,7 +41,8 @@ pub use agent::{
     Pipeline, PipelineSpec, ProbeTiming, Probes, Quantity, Resources, Retention, Storage,
 };
 pub use files::{
-    AgentName, Baseline, CheckOptions, PassedOver, Reason, Report, Role, Source, check, holds_secret, redact,
+    AgentName, Baseline, CheckOptions, Manifest, PassedOver, Reason, Report, Role, Source, check, holds_secret,
+    manifests, redact,
 };
 pub use finding::{Finding, Location, ObjectName, Related, Safety, Severity};
 pub use fix::{Changed, FixOptions, Fixed, Withheld, fix};

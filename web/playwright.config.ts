@@ -1,0 +1,20 @@
+import { defineConfig } from "@playwright/test";
+import { chromium } from "./scripts/tools.js";
+
+export default defineConfig({
+  projects: [
+    { name: "tests", testMatch: "tests/*.test.ts" },
+    { name: "bench", testMatch: "tests/*.bench.ts" },
+  ],
+  // Limits for a hang, not for a slow machine.
+  timeout: 300_000,
+  expect: { timeout: 30_000 },
+  forbidOnly: true,
+  reporter: "list",
+  use: {
+    actionTimeout: 30_000,
+    viewport: { width: 1360, height: 860 },
+    permissions: ["clipboard-read", "clipboard-write"],
+    launchOptions: { executablePath: chromium(), args: ["--disable-gpu", "--disable-quic"] },
+  },
+});

@@ -1,0 +1,33 @@
+// Builds the site in dist/. It works without wasm-opt, only larger, and without mdbook, only with no manual.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { root, run, which } from "./tools.js";
+
+const MODULES = ["dist/page_bg.wasm", "dist/engine_bg.wasm"];
+// What rustc turns on. A stripped module no longer says so itself.
+const FEATURES = [
+  "bulk-memory",
+  "nontrapping-float-to-int",
+  "sign-ext",
+  "reference-types",
+  "multivalue",
+  "mutable-globals",
+];
+
+/** @param {string} tool @param {string} loss */
+function has(tool, loss) {
+  if (which(tool)) return true;
+  console.warn(`${tool} is not on PATH, so ${loss}`);
+  if (process.env.CI === "true") process.exit(1);
+  return false;
+}
+
+if (!existsSync(join(root, "web/node_modules"))) run("npm", ["--prefix", "web", "ci"]);
+// Trunk reads NO_COLOR as `true` or `false`, and refuses the usual `1`.
+run("trunk", ["build", "--release"], process.env.NO_COLOR ? { NO_COLOR: "true" } : {});
+if (has("wasm-opt", "the playground is larger than it need be")) {
+  const flags = FEATURES.map((feature) => `--enable-${feature}`);
+  for (const module of MODULES) run("wasm-opt", ["-Os", ...flags, module, "-o", module]);
+}
+if (has("mdbook", "the site has no manual")) run("mdbook", ["build"]);

@@ -1,0 +1,38 @@
+// Bundles the TypeScript and the styles. Trunk runs this after it has built the crate.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import ts from "typescript";
+import { root } from "./tools.js";
+
+const outdir = process.env.TRUNK_STAGING_DIR ?? join(root, "dist");
+const absWorkingDir = join(root, "web");
+
+await build({
+  absWorkingDir,
+  entryPoints: {
+    main: "js/main.ts",
+    host: "js/host.ts",
+    worker: "js/worker.ts",
+    live: "js/live.ts",
+    plimsoll: "js/api.ts",
+    style: "css/style.css",
+  },
+  // These are wasm-bindgen's. page.js imports host.js, so that and the chunks stay beside it.
+  external: ["./page.js", "./engine.js"],
+  outdir,
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  target: "es2022",
+  minify: true,
+  logLevel: "warning",
+});
+
+const source = readFileSync(join(absWorkingDir, "js/api.ts"), "utf8");
+writeFileSync(join(outdir, "plimsoll.d.ts"), ts.transpileDeclaration(source, {}).outputText);
+
+// Trunk leaves its own links behind when it injects no script.
+const index = join(outdir, "index.html");
+writeFileSync(index, readFileSync(index, "utf8").replace(/\s*<link\s+data-trunk[^>]*>/g, ""));

@@ -1,0 +1,17 @@
+// Serves dist/ on loopback: `node serve.js [PORT]`.
+
+import { createServer } from "node:http";
+import { join } from "node:path";
+import sirv from "sirv";
+import { root } from "./tools.js";
+
+const port = Number(process.argv[2] ?? process.env.PORT ?? 8080);
+const server = createServer(sirv(join(root, "dist"), { dev: true }));
+server.on("error", (error) => {
+  console.error(`cannot serve the playground: ${error.message}; set PORT to use another port`);
+  process.exit(1);
+});
+server.listen(port, "127.0.0.1", () => {
+  const address = /** @type {import("node:net").AddressInfo} */ (server.address());
+  console.log(`The playground is at http://127.0.0.1:${String(address.port)}/`);
+});

@@ -1,0 +1,61 @@
+//! The lines that a field produces, found by changing the field and rendering again. So no table can go stale.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use plimsoll_core::Profile;
+
+use super::fields::{self, IMAGE, Input, MODE, SCHEDULE, TYPE};
+use super::{Form, choices};
+use crate::diff::own_lines;
+use crate::output::Output;
+
+/// By file name, and from 0.
+pub type Lines = BTreeMap<String, BTreeSet<usize>>;
+
+/// A field's path and, in a list, its row.
+pub type Focus = (String, Option<usize>);
+
+pub fn lines(form: &Form, (path, row): &Focus, output: &Output, profile: &Profile) -> Lines {
+    let compare = |other: Form| {
+        let other = other.output(profile).ok()?;
+        let text = |name: &str| other.files().find(|file| file.name == name).map_or("", |file| &file.text);
+        let lines = output.files().map(|file| (file.name.clone(), own_lines(&file.text, text(&file.name))));
+        let lines: Lines = lines.filter(|(_, lines)| !lines.is_empty()).collect();
+        // Stating a default changes the Agent alone.
+        lines.keys().any(|name| name != "agent.yaml" || row.is_some()).then_some(lines)
+    };
+    let changed = |change: &dyn Fn(&mut Form)| {
+        let mut other = form.clone();
+        change(&mut other);
+        compare(other)
+    };
+    let lines = match *row {
+        Some(row) if row < form.rows(path).len() => changed(&|other| drop(other.rows_mut(path).remove(row))),
+        Some(_) => None,
+        None => alternatives(form, path, profile).iter().find_map(|text| {
+            changed(&|other| {
+                other.set(path, text);
+                // What any other mode needs in order to render.
+                if path == MODE {
+                    other.set(SCHEDULE, "@yearly");
+                    other.set(TYPE, "");
+                }
+            })
+        }),
+    };
+    lines.unwrap_or_default()
+}
+
+fn alternatives(form: &Form, path: &str, profile: &Profile) -> Vec<String> {
+    let texts = match fields::all().find(|field| field.path == path).map(|field| &field.input) {
+        _ if path == IMAGE => return vec![format!("{}/other:0", profile.image_registry.trim_end_matches('/'))],
+        Some(Input::Text(_, samples)) => samples.to_vec(),
+        Some(Input::Number(_)) => vec!["9998", "9999"],
+        Some(Input::Amount(_, sample)) => vec![*sample],
+        _ => {
+            let others = choices::of(path, profile).into_iter().filter(|choice| !form.has_chosen(path, choice));
+            return others.map(|choice| if choice.is_default { String::new() } else { choice.name }).collect();
+        }
+    };
+    texts.into_iter().chain([""]).map(Into::into).collect()
+}

@@ -1,0 +1,85 @@
+use plimsoll_core::holds_secret;
+use wasm_bindgen_test::wasm_bindgen_test;
+
+use super::*;
+
+fn places(form: &Form) -> Vec<(String, Option<usize>)> {
+    form.output(&Profile::default()).unwrap_err().into_iter().map(|fault| (fault.path, fault.row)).collect()
+}
+
+#[wasm_bindgen_test]
+fn every_preset_renders_even_under_a_strict_profile() {
+    let strict = Profile::parse("allowedModels: [small-model]\nsecretKeys: [other]").unwrap();
+    for profile in [Profile::default(), strict] {
+        for name in PRESETS {
+            let mut form = Form::preset(name);
+            form.fit(&profile);
+            assert_eq!(form.output(&profile).map(|output| output.manifests.len()), Ok(2), "{name}");
+        }
+    }
+}
+
+#[wasm_bindgen_test]
+fn an_agent_with_every_field_goes_through_the_form_unchanged() {
+    let profile = Profile::parse("traits: {pool: {spot: {}}}").unwrap();
+    let timing = "{initialDelaySeconds: 1, periodSeconds: 2, timeoutSeconds: 3, failureThreshold: 4}";
+    let server = format!(
+        "role: 'a, b', version: '2', environment: dev, image: 'r.io/a:1', port: 81, logLevel: DEBUG, language: go, \
+         modelName: m, modelVersion: v, config: {{a.b: \"yes\\nno\", EMPTY: ''}}, secrets: {{K: k}}, replicas: 0, size: small, \
+         type: stateful, traits: {{pool: spot}}, probes: {{liveness: {timing}, readiness: {timing}}}, \
+         resources: {{requests: {{cpu: 1m, memory: 1Mi, ephemeral-storage: 1Gi}}, limits: {{cpu: 2, memory: 2Mi, a.io/gpu: 1}}}}, \
+         storage: {{size: 2Gi, className: fast, mountPath: /x, whenDeleted: delete}}"
+    );
+    for spec in [&server, "role: r, executionMode: scheduled, schedule: '@daily', timeZone: UTC"] {
+        let metadata = "{name: a, namespace: b, labels: {c: d}, annotations: {e.io/f: g}}";
+        let text = format!("apiVersion: {API_VERSION}\nkind: Agent\nmetadata: {metadata}\nspec: {{{spec}}}");
+        let Ok(Document::Agent(agent)) = Document::parse(&text) else { panic!("{text}") };
+        let output = Form::of(&agent).output(&profile).unwrap();
+        assert_eq!(Document::parse(&output.others[0].text), Ok(Document::Agent(agent)));
+    }
+}
+
+#[wasm_bindgen_test]
+fn all_faults_are_reported_at_their_fields() {
+    let mut form = Form::sample();
+    [("spec.port", "80x"), ("spec.replicas", "-1"), (NAME, "Bad Name")]
+        .iter()
+        .for_each(|(path, text)| form.set(path, text));
+    form.rows_mut(CONFIG).extend([("A", "1"), ("A", "2"), ("b c", "3")].map(|(key, value)| (key.into(), value.into())));
+    let expected = [("spec.port", None), ("spec.replicas", None), (CONFIG, Some(1)), (NAME, None), (CONFIG, Some(2))];
+    assert_eq!(places(&form), expected.map(|(path, row)| (path.into(), row)));
+}
+
+#[wasm_bindgen_test]
+fn a_secret_moved_to_key_vault_leaves_no_trace() {
+    let mut form = Form::sample();
+    form.rows_mut(CONFIG).push(("DB_PASSWORD".into(), "hunter2".into()));
+    assert!(form.output(&Profile::default()).unwrap_err()[0].is_secret && holds_secret(&form.as_yaml()));
+    form.move_to_vault(0);
+    assert!(form.output(&Profile::default()).unwrap().manifests[1].text.contains("key: db-password"));
+    assert!(!form.as_yaml().contains("hunter2") && !holds_secret(&form.as_yaml()));
+}
+
+#[wasm_bindgen_test]
+fn every_field_that_is_shown_highlights_some_lines() {
+    let (profile, mut server) = (Profile::default(), Form::sample());
+    let mut job = server.clone();
+    let values = [(TYPE, "stateful"), ("spec.storage.className", "fast"), ("spec.modelVersion", "1")];
+    values.iter().for_each(|(path, text)| server.set(path, text));
+    let values =
+        [(MODE, "scheduled"), (fields::SCHEDULE, "@daily"), ("spec.timeZone", "UTC"), ("spec.modelVersion", "1")];
+    values.iter().for_each(|(path, text)| job.set(path, text));
+    for form in [server, job] {
+        let output = form.output(&profile).unwrap();
+        let is_single = |field: &&Field| !matches!(field.input, Input::Rows(_)) && field.path != TRAITS;
+        // A CronJob has only one type, so nothing in it comes from that field.
+        let matters = |field: &&Field| form.shows(field, &profile) && (field.path != TYPE || form.get(MODE).is_empty());
+        for field in fields::all().filter(is_single).filter(matters) {
+            assert!(
+                !highlight::lines(&form, &(field.path.into(), None), &output, &profile).is_empty(),
+                "{}",
+                field.path
+            );
+        }
+    }
+}

@@ -1,0 +1,77 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { AxeBuilder } from "@axe-core/playwright";
+import type { Locator, Page } from "@playwright/test";
+import { button, editor, expect, field, file, press, root, rules, test, verdict } from "./site.js";
+import { tour } from "./tour.js";
+
+for (const colorScheme of ["light", "dark"] as const) {
+  for (const width of [1360, 390]) {
+    test(`every view fits ${String(width)} px and passes axe, in ${colorScheme}`, async ({ page }) => {
+      test.slow();
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height: 860 });
+      await tour(page, async (name) => {
+        if (process.env.SCREENSHOTS) {
+          const path = join(process.env.SCREENSHOTS, `${name}-${colorScheme}-${String(width)}.png`);
+          await page.screenshot({ path, fullPage: true });
+        }
+        const { violations } = await new AxeBuilder({ page })
+          .setLegacyMode()
+          .options({ resultTypes: ["violations"] })
+          .analyze();
+        const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+        const found = serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
+        expect.soft(found, name).toEqual([]);
+        expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), name).toBeLessThanOrEqual(width);
+      });
+    });
+  }
+}
+
+test("the theme follows the system until one is chosen", async ({ page }) => {
+  await page.emulateMedia({ colorScheme: "dark" });
+  await page.goto("./");
+  await expect(page.locator("body")).toHaveCSS("background-color", "rgb(17, 23, 28)");
+  await press(page, "Theme");
+  await page.reload();
+  await expect(page.locator("body")).toHaveCSS("background-color", "rgb(245, 247, 248)");
+});
+
+async function tabTo(page: Page, target: Locator, then: string): Promise<void> {
+  await expect(target).toBeEnabled();
+  for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
+    expect(presses).toBeLessThan(80);
+    await page.keyboard.press("Tab");
+  }
+  await page.keyboard.press(then);
+}
+
+test("an agent can be made, edited and fixed by keyboard alone", async ({ page }) => {
+  await page.goto("./");
+  await tabTo(page, field(page, "Name"), "x");
+  await tabTo(page, page.getByRole("radio", { name: /^standard/ }), "ArrowRight");
+  await expect(file(page, "agent.yaml")).toContainText(/name: x.*size: heavy/s);
+  await tabTo(page, button(page, "Edit in Check"), "Enter");
+  await tabTo(page, editor(page), "ControlOrMeta+f");
+  await page.keyboard.type("agents-sa");
+  for (const key of ["Enter", "Escape", "y"]) await page.keyboard.press(key);
+  await expect(rules(page)).toContainText([/./]);
+  await tabTo(page, button(page, /^Fix( \(unsafe\))?$/).first(), "Enter");
+  await tabTo(page, button(page, /^Fix \d/), "Enter");
+  await expect(verdict(page)).toContainText("Meets the standard");
+});
+
+test("the form is usable after at most 600 KB gzipped", async ({ page, site }) => {
+  await page.goto("./");
+  await field(page, "Name").fill("light");
+  await expect(file(page, "k8s/configmap.yaml")).toContainText("light-config");
+  const names = site.requested
+    .filter((name) => name !== "/plimsoll.yaml")
+    .map((name) => (name === "/" ? "index.html" : name));
+  expect(names.filter((name) => /editor|policy|zip|worker|engine/.test(name))).toEqual([]);
+  const bytes = names.reduce((sum, name) => sum + gzipSync(readFileSync(join(root, "dist", name))).length, 0);
+  console.log(`first load: ${String(Math.round(bytes / 1000))} KB gzipped`);
+  expect(bytes).toBeLessThanOrEqual(600_000);
+});

@@ -1,0 +1,122 @@
+// The built site under a sub-path, and the ways in which a user works it.
+
+import { spawnSync } from "node:child_process";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join, resolve } from "node:path";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import sirv from "sirv";
+import { root } from "../scripts/tools.js";
+
+export { expect, root };
+
+const PREFIX = "/team/tools";
+
+export interface Site {
+  url: string;
+  /** Served as `plimsoll.yaml`. */
+  profile?: string;
+  /** The paths below the site that were asked for. */
+  requested: string[];
+}
+
+/** Whatever else it asserts, a test fails if its page throws, or so much as tries to leave the site. */
+export const test = base.extend<{ site: Site }>({
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+  site: async ({}, use) => {
+    const files = sirv(join(root, "dist"), { dev: true });
+    const site: Site = { url: "", requested: [] };
+    const server = createServer((request, response) => {
+      const isBelow = request.url?.startsWith(`${PREFIX}/`);
+      request.url = request.url?.slice(PREFIX.length) ?? "";
+      site.requested.push(request.url);
+      if (!isBelow) response.writeHead(404).end();
+      else if (request.url === "/plimsoll.yaml" && site.profile !== undefined) response.end(site.profile);
+      else files(request, response);
+    });
+    await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
+    site.url = `http://127.0.0.1:${String((server.address() as AddressInfo).port)}${PREFIX}/`;
+    await use(site);
+    server.closeAllConnections();
+    server.close();
+  },
+  baseURL: ({ site }, use) => use(site.url),
+  context: async ({ context, site }, use) => {
+    const faults: string[] = [];
+    const isOwn = (url: string): boolean => url.startsWith(site.url) || /^(blob|data):/.test(url);
+    context.on("request", (request) => isOwn(request.url()) || faults.push(request.url()));
+    context.on("weberror", (error) => faults.push(String(error.error())));
+    context.on(
+      "console",
+      (message) => message.text().includes("Content Security Policy") && faults.push(message.text()),
+    );
+    await use(context);
+    expect(faults).toEqual([]);
+  },
+});
+
+export function plimsoll(args: string[], cwd: string): { status: number | null; stdout: string; stderr: string } {
+  const result = spawnSync(resolve(root, process.env.PLIMSOLL ?? "target/release/plimsoll"), args, {
+    cwd,
+    encoding: "utf8",
+  });
+  if (result.error) throw result.error;
+  return result;
+}
+
+export const button = (within: Page | Locator, name: string | RegExp): Locator =>
+  within.getByRole("button", { name, exact: true });
+export const field = (page: Page, name: string): Locator => page.getByLabel(name, { exact: true });
+export const file = (page: Page, name: string): Locator =>
+  page.getByRole("region", { name, exact: true }).locator("pre");
+export const editor = (page: Page): Locator => page.locator(".cm-content");
+export const rules = (page: Page): Locator => page.locator(".notes .rule");
+export const verdict = (page: Page): Locator => page.locator(".verdict .status");
+export const choose = (page: Page, name: string): Promise<void> =>
+  page.getByRole("radio", { name: new RegExp(`^${name}\\b`) }).check();
+
+export async function press(page: Page, ...names: string[]): Promise<void> {
+  for (const name of names) await button(page, name).click();
+}
+
+export async function unfold(page: Page, ...titles: string[]): Promise<void> {
+  for (const title of titles) await page.locator("summary", { hasText: title }).click();
+}
+
+/** Replaces the editor's text, through the clipboard. */
+export async function paste(page: Page, text: string): Promise<void> {
+  await page.evaluate((text) => navigator.clipboard.writeText(text), text);
+  await editor(page).focus();
+  await page.keyboard.press("ControlOrMeta+a");
+  await page.keyboard.press("ControlOrMeta+v");
+}
+
+/** Waits until Check shows the findings of the text as it is now. */
+export async function settled(page: Page): Promise<void> {
+  await expect(page.getByRole("region", { name: "Result" })).toHaveAttribute("aria-busy", "false");
+}
+
+/** Opens the site, and gives the first agent's manifests as one text. */
+export async function sample(page: Page): Promise<string> {
+  await page.goto("./");
+  const texts = ["k8s/configmap.yaml", "k8s/deployment.yaml"].map((name) => file(page, name).textContent());
+  return (await Promise.all(texts)).join("---\n");
+}
+
+/** Pastes the sample into Check, after `edit` has had its way with it. */
+export async function checkSample(page: Page, edit: (text: string) => string): Promise<string> {
+  const text = edit(await sample(page));
+  await press(page, "Check");
+  await paste(page, text);
+  await expect(verdict(page)).toContainText(/[1-9]\d* agents? checked/);
+  await settled(page);
+  return text;
+}
+
+export async function copied(page: Page, what: string): Promise<string> {
+  await page.evaluate(() => navigator.clipboard.writeText(""));
+  await press(page, `Copy ${what}`);
+  const read = (): Promise<string> => page.evaluate(() => navigator.clipboard.readText());
+  await expect.poll(read).not.toBe("");
+  return read();
+}

@@ -1,0 +1,47 @@
+// Every view of the site, in a state that shows what it can do.
+
+import type { Page } from "@playwright/test";
+import { button, checkSample, choose, editor, expect, field, press, unfold } from "./site.js";
+
+export async function tour(page: Page, stop: (name: string) => Promise<void>): Promise<void> {
+  const visit = async (name: string, buttons: string[], ready: string): Promise<void> => {
+    await press(page, ...buttons);
+    await expect(page.locator(ready).first()).toBeVisible();
+    await stop(name);
+  };
+  await page.goto("./");
+  await field(page, "Name").focus();
+  await visit("create", [], ".marked");
+  await visit("steps", ["Own namespace", "Next steps"], ".steps");
+  await visit("diagram", ["Undo", "Diagram"], ".diagram");
+  await unfold(page, "Config and secrets", "Type, mode and traits", "Replicas and resources");
+  await choose(page, "scheduled");
+  await field(page, "Schedule").fill("*/5 * * * *");
+  await press(page, "Files", "Add to Config");
+  await field(page, "Config 1: Variable").fill("DB_PASSWORD");
+  await field(page, "Config 1: Value").fill("hunter2");
+  await visit("faults", [], ".fault");
+  await visit("share", ["Share"], "dialog");
+  await press(page, "Close", "Standard", "OK");
+  await visit("pipeline", ["Pipeline"], ".cm-content");
+  await visit("profile", ["Profile", "Prod example"], ".cm-content");
+  await visit("empty", ["Undo", "Check"], ".cm-content");
+  await press(page, "Create");
+  await checkSample(page, (text) =>
+    text
+      .replace("agents-sa", "default")
+      .replace("decomposer.agents", "decomposer.dev")
+      .replace("Threshold: 3", "Threshold: 1"),
+  );
+  await button(page, /^manifests\.yaml:/)
+    .first()
+    .click();
+  await expect(editor(page)).toBeFocused();
+  await visit("check", [], ".cm-lintRange");
+  await visit("broken", ["Diagram"], ".link.error");
+  await visit("admission", ["Admission"], ".terminal");
+  await visit("fix", ["Fix all"], ".diff");
+  await visit("import", ["Close", "Open in form"], ".candidate");
+  await page.goto("docs/embedding.html");
+  await visit("docs", [], "#live-example textarea");
+}
