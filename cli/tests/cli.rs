@@ -184,7 +184,7 @@ fn no_output_holds_a_secret() {
     project.edit(
         CONFIG,
         "  PORT: \"8000\"",
-        "  PORT: 8000 # was TOKEN=hunter2\n  A_TOKEN: 4096_0\n  DB: \"postgres://a:hunter2@db\"",
+        "  PORT: 8000 # was TOKEN=hunter2\n  A_TOKEN: 7319_0\n  DB: \"postgres://a:hunter2@db\"",
     );
     project.edit(CONFIG, "http://agent-gateway", "http://me:hunter2@agent-gateway");
     project.edit(
@@ -197,7 +197,7 @@ fn no_output_holds_a_secret() {
     for line in formats.iter().map(String::as_str).chain(["fix --diff --unsafe", "import", "fix"]) {
         let Ran { out, err, .. } = project.run(line);
         assert!(
-            !out.is_empty() && !(out.clone() + &err).contains("hunter2") && !(out + &err).contains("4096"),
+            !out.is_empty() && !(out.clone() + &err).contains("hunter2") && !(out + &err).contains("7319"),
             "{line}"
         );
     }

@@ -22,7 +22,10 @@ pub fn generate(plimsoll: &Path, check: bool) -> Result<()> {
         ("reference/command.md".into(), command_page(plimsoll)?),
     ];
     pages.extend(RULES.iter().map(|rule| {
-        let link = format!("\n<a href=\"../../index.html#example={}\">Open the failing example in the playground</a>\n", rule.id);
+        let link = format!(
+            "\n<a href=\"../../index.html#example={}\">Open the failing example in the playground</a>\n",
+            rule.id
+        );
         (format!("rules/{}.md", rule.id), rule.to_markdown() + &link)
     }));
     pages.iter_mut().for_each(|(_, text)| text.insert_str(0, NOTICE));
@@ -30,7 +33,10 @@ pub fn generate(plimsoll: &Path, check: bool) -> Result<()> {
 
     for (name, text) in &pages {
         if check {
-            ensure!(fs::read_to_string(docs.join(name)).is_ok_and(|old| old == *text), "docs/{name} is stale: run ./dev generate");
+            ensure!(
+                fs::read_to_string(docs.join(name)).is_ok_and(|old| old == *text),
+                "docs/{name} is stale: run ./dev generate"
+            );
         } else {
             crate::write(&docs.join(name), text)?;
         }
@@ -44,12 +50,16 @@ pub fn generate(plimsoll: &Path, check: bool) -> Result<()> {
 
 fn summary(old: &str) -> String {
     let rules: String = RULES.iter().map(|rule| format!("  - [{0}](rules/{0}.md)\n", rule.id)).collect();
-    let kept: String = old.split_inclusive('\n').filter(|line| !line.starts_with("  - ") || !line.contains("(rules/")).collect();
+    let kept: String =
+        old.split_inclusive('\n').filter(|line| !line.starts_with("  - ") || !line.contains("(rules/")).collect();
     kept.replace(RULES_IN_SUMMARY, &format!("{RULES_IN_SUMMARY}{rules}"))
 }
 
 fn rule_index() -> String {
-    let rows: String = RULES.iter().map(|rule| format!("| [{0}]({0}.md) | {1} | {2} |\n", rule.id, rule.severity, rule.page.summary)).collect();
+    let rows: String = RULES
+        .iter()
+        .map(|rule| format!("| [{0}]({0}.md) | {1} | {2} |\n", rule.id, rule.severity, rule.page.summary))
+        .collect();
     format!(
         "# Rules\n\nNames and levels are the default profile's. [The standard](../standard.md) says what counts as an agent.\n\n\
          | rule | level | holds when |\n| --- | --- | --- |\n{rows}"
@@ -93,7 +103,8 @@ fn resolve<'a>(root: &'a Value, schema: &'a Value) -> &'a Value {
 
 fn rows(root: &Value, schema: &Value, prefix: &str, defaults: &Value, text: &mut String) {
     let schema = resolve(root, schema);
-    let is_required = |key: &str| schema["required"].as_array().is_some_and(|keys| keys.iter().any(|other| other == key));
+    let is_required =
+        |key: &str| schema["required"].as_array().is_some_and(|keys| keys.iter().any(|other| other == key));
     let mut fields: Vec<_> = schema["properties"].as_object().into_iter().flatten().collect();
     fields.sort_by_key(|(key, _)| !is_required(key));
     for (key, field) in fields {
@@ -103,7 +114,11 @@ fn rows(root: &Value, schema: &Value, prefix: &str, defaults: &Value, text: &mut
             Value::Array(items) if items.is_empty() => String::new(),
             default => format!(" Default: `{}`.", default.to_string().replace('"', "").replace(',', ", ")),
         };
-        *text += &format!("| `{prefix}{key}` | {} | {}{note} |\n", type_of(root, field), field["description"].as_str().unwrap_or_default());
+        *text += &format!(
+            "| `{prefix}{key}` | {} | {}{note} |\n",
+            type_of(root, field),
+            field["description"].as_str().unwrap_or_default()
+        );
         // These have the shape of an Agent's own fields, which its page lists.
         if prefix.is_empty() || !matches!(key.as_str(), "spec" | "resources" | "upTo" | "probes" | "storage") {
             rows(root, field, &format!("{prefix}{key}."), &defaults[key], text);
@@ -120,12 +135,19 @@ fn rows(root: &Value, schema: &Value, prefix: &str, defaults: &Value, text: &mut
 fn type_of(root: &Value, schema: &Value) -> String {
     let schema = resolve(root, schema);
     if let Some(choices) = schema["enum"].as_array() {
-        return choices.iter().filter_map(Value::as_str).map(|choice| format!("`{choice}`")).collect::<Vec<_>>().join(", ");
+        return choices
+            .iter()
+            .filter_map(Value::as_str)
+            .map(|choice| format!("`{choice}`"))
+            .collect::<Vec<_>>()
+            .join(", ");
     }
     match schema["type"].get(0).unwrap_or(&schema["type"]).as_str() {
         _ if schema["type"][1] == "array" => "string or list".into(),
         Some("array") => "list".into(),
-        Some("object") if schema["additionalProperties"].is_object() => format!("map to {}", type_of(root, &schema["additionalProperties"])),
+        Some("object") if schema["additionalProperties"].is_object() => {
+            format!("map to {}", type_of(root, &schema["additionalProperties"]))
+        }
         Some("object") => "mapping".into(),
         Some(plain) => plain.into(),
         None => "quantity".into(),
@@ -139,7 +161,11 @@ fn command_page(plimsoll: &Path) -> Result<String> {
     };
     let overview = help(&[])?;
     let mut text = format!("# Command\n\n```text\n{overview}```\n");
-    let commands = overview.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let commands = overview
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .map_while(|line| line.split_whitespace().next());
     for command in commands.filter(|command| *command != "help") {
         text += &format!("\n## {command}\n\n```text\n{}```\n", help(&[command])?);
     }

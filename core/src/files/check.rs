@@ -72,10 +72,20 @@ pub(crate) fn analyze(sources: &[Source], profile: &Profile, options: &CheckOpti
             }
         }
     }
+    merge_documents(&mut report.agents);
     found.sort_by(|(a, _), (b, _)| a.location.cmp(&b.location));
     let plans;
     (report.findings, plans) = found.into_iter().unzip();
     (report, plans)
+}
+
+/// An Agent document and the workload that it was rendered to are one agent.
+fn merge_documents(agents: &mut Vec<AgentName>) {
+    let (documents, others): (Vec<_>, Vec<_>) = agents.drain(..).partition(|agent| agent.kind == "Agent");
+    let rendered: HashSet<_> = others.iter().map(|agent| (&agent.namespace, &agent.name)).collect();
+    let alone: Vec<_> =
+        documents.into_iter().filter(|agent| !rendered.contains(&(&agent.namespace, &agent.name))).collect();
+    *agents = [others, alone].concat();
 }
 
 /// What one object adds to the report.

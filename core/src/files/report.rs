@@ -43,7 +43,7 @@ impl Report {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct AgentName {
-    /// The kind of its workload; or `Agent`, `Pipeline`, or `ConfigMap` for one that was seen alone.
+    /// The kind of its workload; or `Pipeline`; or `Agent` or `ConfigMap` if its workload was not seen.
     pub kind: String,
     pub namespace: String,
     pub name: String,

@@ -10,7 +10,7 @@ pub(super) static RULE: Rule = Rule {
         "Dashboards and alerts group agents by these entries of `OTEL_RESOURCE_ATTRIBUTES`. They are read as the SDK reads them: \
          trimmed, percent-decoded, and the last of a name wins. A `$(VAR)` is resolved where it can be, and otherwise not judged.\n\n\
          `fix` sets `service.namespace`. It never invents a role.",
-        Example::new("deployment.environment=prod,agent.type=planner", "deployment.environment=prod"),
+        Example::new("service.namespace=agents", "service.namespace=default"),
     ),
 };
 

@@ -14,8 +14,6 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(profile: Value) -> Self {
-        // For the webhook. The second stage in a process finds it installed.
-        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let cluster = Cluster::with_controllers();
         for namespace in ["agents", "tight"] {
             cluster.add_namespace(namespace);
