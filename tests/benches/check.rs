@@ -62,7 +62,7 @@ fn main() {
         folder
     });
     let row = |what: &str, (seconds, memory): (f64, f64), ratio: String| {
-        println!("| {what} | {:.0} ms | {memory:.0} MiB | {ratio} |", seconds * 1000.0)
+        println!("| {what} | {:.0} ms | {memory:.0} MiB | {ratio} |", seconds * 1000.0);
     };
     println!("| run | time | peak memory | ratio |\n| --- | --: | --: | --- |");
 

@@ -46,7 +46,7 @@ fn visit(whole: &Value, pointer: &str, holder: &Value, found: &mut Vec<Mutant>) 
         for other in replacements(value) {
             let shown: String = other.to_string().chars().take(16).collect();
             add(&format!("set {shown} at"), &|holder| {
-                *if holder.is_array() { &mut holder[index] } else { &mut holder[&key] } = other.clone()
+                *if holder.is_array() { &mut holder[index] } else { &mut holder[&key] } = other.clone();
             });
         }
         visit(whole, &own, value, found);

@@ -29,10 +29,10 @@ pub fn run(args: &Render, profile: Option<&Path>) -> Result<Exit> {
     };
     match (&args.out, args.format) {
         (Some(folder), _) => {
-            write(rendered.files.iter().map(|file| (folder.join(&file.name), file.text.as_str())).collect())?
+            write(rendered.files.iter().map(|file| (folder.join(&file.name), file.text.as_str())).collect())?;
         }
         (None, ObjectFormat::Yaml) => {
-            output::print(rendered.files.iter().map(|file| file.text.as_str()).collect::<Vec<_>>().join("---\n"))?
+            output::print(rendered.files.iter().map(|file| file.text.as_str()).collect::<Vec<_>>().join("---\n"))?;
         }
         (None, ObjectFormat::Json) => output::objects(&rendered.objects, ObjectFormat::Json)?,
     }
@@ -92,13 +92,13 @@ fn advise(rendered: &Rendered, with_namespace: bool) {
     }
     match &rendered.notice {
         Some(notice) if with_namespace => {
-            output::note(format_args!("note: {notice}\nThe first of these is part of the output."))
+            output::note(format_args!("note: {notice}\nThe first of these is part of the output."));
         }
         Some(notice) => {
-            output::note(format_args!("note: {notice}\n`plimsoll render --with-namespace` writes the first of these."))
+            output::note(format_args!("note: {notice}\n`plimsoll render --with-namespace` writes the first of these."));
         }
         None if with_namespace => {
-            output::note("note: --with-namespace adds nothing in the home namespace, which the platform team provides")
+            output::note("note: --with-namespace adds nothing in the home namespace, which the platform team provides");
         }
         None => {}
     }

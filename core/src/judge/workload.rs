@@ -94,7 +94,7 @@ impl<'t> Workload<'t> {
     pub fn config_map_uses(&self) -> Vec<&'t str> {
         let mut names = Vec::new();
         self.references(["valueFrom.configMapKeyRef", "configMapRef", "configMap"], &mut |reference| {
-            names.push(reference.name())
+            names.push(reference.name());
         });
         names
     }

@@ -227,14 +227,19 @@ impl<'t> Checker<'_, 't> {
                     self.require(false, node, "is out of range", &help);
                 }
                 (NotNegative, _) => {
-                    self.require(amount(node).is_none_or(|amount| amount >= 0), node, "is negative", "use zero or more")
+                    self.require(
+                        amount(node).is_none_or(|amount| amount >= 0),
+                        node,
+                        "is negative",
+                        "use zero or more",
+                    );
                 }
                 (Port, Shape::Int(port)) => {
                     let least = if field.name == "targetPort" { 0 } else { 1 };
                     self.require((least..=65535).contains(&port), node, "is out of range", "use 1 to 65535");
                 }
                 (Port, _) if node.int().is_some() => {
-                    self.require(false, node, "is a number in quotes, which is read as a name", "remove the quotes")
+                    self.require(false, node, "is a number in quotes, which is read as a name", "remove the quotes");
                 }
                 (Port, _) => self.format(node, names::PORT_NAME),
                 (Rollout, _) => self.require(

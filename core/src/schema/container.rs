@@ -17,7 +17,7 @@ impl<'t> Checker<'_, 't> {
             "Container" => self.container(node),
             "EnvVar" if !node.get("value").is_empty() => self.forbid(node.get("valueFrom"), "beside a `value`"),
             "EnvVarSource" => {
-                self.exactly_one(node, &["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef"])
+                self.exactly_one(node, &["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef"]);
             }
             "EnvFromSource" => self.exactly_one(node, &["configMapRef", "secretRef"]),
             "ObjectFieldSelector" => self.field_path(node.get("fieldPath"), node.parent().key() == "valueFrom"),

@@ -33,7 +33,7 @@ impl<'t> Checker<'_, 't> {
                 if !binary.is_empty() {
                     let keys = crate::judge::env::index(data.entries(), Node::key);
                     binary.entries().for_each(|entry| {
-                        self.require(!keys.contains_key(entry.key()), entry, "is also in `data`", "keep one")
+                        self.require(!keys.contains_key(entry.key()), entry, "is also in `data`", "keep one");
                     });
                 }
             }
@@ -46,11 +46,11 @@ impl<'t> Checker<'_, 't> {
                 }
                 match (operator, values.items().count()) {
                     ("In" | "NotIn", 0) => {
-                        self.require(false, values, "is required with this operator", "list at least one")
+                        self.require(false, values, "is required with this operator", "list at least one");
                     }
                     ("Exists" | "DoesNotExist", 1..) => self.forbid(values, "with this operator"),
                     ("Gt" | "Lt", 0 | 2..) => {
-                        self.require(false, values, "must be one value with this operator", "list exactly one")
+                        self.require(false, values, "must be one value with this operator", "list exactly one");
                     }
                     _ => {}
                 }

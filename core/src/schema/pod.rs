@@ -34,7 +34,7 @@ impl<'t> Checker<'_, 't> {
             "PodSecurityContext" => self.unique_field("the sysctl", node.get("sysctls").items(), "name"),
             "SeccompProfile" | "AppArmorProfile" => match (node.get("type").text(), node.get("localhostProfile")) {
                 ("Localhost", profile) => {
-                    self.require(profile.exists(), profile, "is required for the type `Localhost`", "add it")
+                    self.require(profile.exists(), profile, "is required for the type `Localhost`", "add it");
                 }
                 (_, profile) => self.forbid(profile, "unless the type is `Localhost`"),
             },

@@ -56,7 +56,7 @@ impl<'t> Checker<'_, 't> {
                     port.get("name"),
                     "is required where there are several ports",
                     "name each",
-                )
+                );
             });
         }
         self.unique_field("the port name", ports.items(), "name");

@@ -17,7 +17,12 @@ impl<'t> Checker<'_, 't> {
         for entry in node.entries() {
             match owner.field(entry.key()) {
                 Some(field) => {
-                    self.walk(entry, &field.kind, field, validated && !matches!(field.name, "status" | "managedFields"))
+                    self.walk(
+                        entry,
+                        &field.kind,
+                        field,
+                        validated && !matches!(field.name, "status" | "managedFields"),
+                    );
                 }
                 None => misspelt.extend(self.unknown(entry, owner)),
             }

@@ -9,17 +9,17 @@ impl<'t> Checker<'_, 't> {
     pub(super) fn workload_relations(&mut self, name: &str, node: Node<'t>) {
         match name {
             "DeploymentSpec" | "StatefulSetSpec" | "DaemonSetSpec" | "ReplicaSetSpec" | "ReplicationControllerSpec" => {
-                self.controller(node)
+                self.controller(node);
             }
             "DeploymentStrategy" if node.get("type").text() == "Recreate" => {
-                self.forbid(node.get("rollingUpdate"), "with the type `Recreate`")
+                self.forbid(node.get("rollingUpdate"), "with the type `Recreate`");
             }
             "StatefulSetUpdateStrategy" if node.get("type").text() == "OnDelete" => {
-                self.forbid(node.get("rollingUpdate"), "with the type `OnDelete`")
+                self.forbid(node.get("rollingUpdate"), "with the type `OnDelete`");
             }
             "RollingUpdateDeployment" => self.rolling_update(node, 25, 25),
             "RollingUpdateDaemonSet" if node.parent().get("type").text() != "OnDelete" => {
-                self.rolling_update(node, 0, 1)
+                self.rolling_update(node, 0, 1);
             }
             "JobSpec" => self.job(node),
             "PodFailurePolicyRule" => {
@@ -103,7 +103,7 @@ impl<'t> Checker<'_, 't> {
                 "raise one, or no pod is ever replaced",
             ),
             (1.., 1..) if is_daemon_set => {
-                self.require(false, surge, "and `maxUnavailable` are both above zero", "set one of them to 0")
+                self.require(false, surge, "and `maxUnavailable` are both above zero", "set one of them to 0");
             }
             _ => {}
         }

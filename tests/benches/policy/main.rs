@@ -31,7 +31,7 @@ fn main() {
     let mut config_map = samples::agent("decomposer")[0].clone();
     (0..1000).for_each(|n| {
         config_map["data"][format!("PROMPT_{n}")] =
-            "Your task: answer as=asked, or mail help@example.org. ".repeat(19).into()
+            "Your task: answer as=asked, or mail help@example.org. ".repeat(19).into();
     });
 
     println!("| request | empty | plimsoll, over empty | Rego, over empty | ratio |\n| --- | --: | --: | --: | --: |");
