@@ -12,7 +12,6 @@ identity:
 vault: agents-vault
 rules:
   not-an-agent: error
-# ANCHOR: traits
 traits:
   size:
     standard: { replicas: 5 }
@@ -48,4 +47,3 @@ traits:
             kubernetes.azure.com/scalesetpriority: spot
           tolerations:
             - { key: kubernetes.azure.com/scalesetpriority, operator: Equal, value: spot, effect: NoSchedule }
-# ANCHOR_END: traits

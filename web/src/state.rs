@@ -20,6 +20,8 @@ pub struct State {
     pub toast: Option<Toast>,
     /// Stays until it is dismissed.
     pub alert: Option<String>,
+    /// The last attempt to store the draft failed, and the user has been told.
+    pub is_unsaved: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -40,8 +42,14 @@ impl Reducible for State {
 
     fn reduce(self: Rc<Self>, action: Self::Action) -> Rc<Self> {
         let mut state = Rc::unwrap_or_clone(self);
+        let before = (state.draft.clone(), state.visit.is_some());
         action(&mut state);
         state.file = state.file.min(state.draft.files.len().saturating_sub(1));
+        // Here and not after rendering, which a closing tab may never reach. A tab in which nothing changed
+        // never overwrites another's work.
+        if before != (state.draft.clone(), state.visit.is_some()) {
+            state.save();
+        }
         state.into()
     }
 }
@@ -60,8 +68,13 @@ impl State {
         state
     }
 
-    pub fn save(&self) -> Result<(), &'static str> {
-        if self.visit.is_some() { Slot::Visit } else { Slot::Own }.save(&self.draft)
+    fn save(&mut self) {
+        let failure = if self.visit.is_some() { Slot::Visit } else { Slot::Own }.save(&self.draft).err();
+        if !std::mem::replace(&mut self.is_unsaved, failure.is_some())
+            && let Some(message) = failure
+        {
+            self.alert = Some(message.into());
+        }
     }
 
     /// Opens what the address's fragment holds, and takes that out of the address so that a reload keeps later edits.
@@ -74,7 +87,7 @@ impl State {
         match opened {
             Ok((draft, title)) => {
                 self.start_visit(draft, title);
-                self.alert = self.save().err().map(Into::into).or(self.alert.take());
+                self.save();
             }
             Err(message) => self.alert = Some(message),
         }

@@ -131,8 +131,10 @@ fn allow_nulls(schema: &mut Value) {
         allow_nulls(field);
         if !required.contains(&json!(name)) && field.get("default").is_none() {
             field["nullable"] = true.into();
-            if let Some(Value::Array(values)) = field.get_mut("enum") {
-                values.push(Value::Null);
+            // The API server matches null against no `enum`, not even one that lists it.
+            if let Some(Value::Array(values)) = field.as_object_mut().and_then(|field| field.remove("enum")) {
+                let values: Vec<_> = values.iter().filter_map(Value::as_str).collect();
+                field["pattern"] = format!("^({})$", values.join("|")).into();
             }
         }
     }

@@ -55,6 +55,7 @@ pub fn refuse_what_no_profile_could_allow(stage: &Stage) {
         ("Agent", "a", "{role: r, colour: red}", "unknown field"),
         ("Agent", "a", "{role: r, logLevel: LOUD}", "supported values"),
         ("Agent", "a", "{role: r, port: 65536}", "spec.port"),
+        ("Agent", "a", "{role: r, type: stateful, storage: {whenDeleted: never}}", "(keep|delete)"),
         ("Agent", "a", "{role: r, executionMode: scheduled}", "is required for a scheduled agent"),
         ("Agent", "a", "{role: r, schedule: '@daily'}", "a realtime agent has no schedule"),
         ("Agent", "a", "{role: r, executionMode: manual, replicas: 2}", "is for realtime agents only"),

@@ -1,4 +1,4 @@
-//! The frame around the pages, and the effects that keep the draft.
+//! The frame around the pages.
 
 use std::rc::Rc;
 
@@ -42,7 +42,6 @@ pub fn App(props: &AppProps) -> Html {
         profile: (*parsed).clone().unwrap_or_default(),
         profile_text: if parsed.is_some() { written.clone() } else { "".into() },
     };
-    use_saving(&env, &state);
     use_effect_with((), {
         let follow = env.on(|state, ()| state.follow_link());
         move |()| {
@@ -114,22 +113,4 @@ pub fn App(props: &AppProps) -> Html {
             </main>
         </ContextProvider<Env>>
     }
-}
-
-/// Stores the draft whenever it changes. A tab in which nothing changed never overwrites another's work.
-#[hook]
-fn use_saving(env: &Env, state: &State) {
-    let (is_first, has_warned) = (use_mut_ref(|| true), use_mut_ref(|| false));
-    let (env, state) = (env.clone(), state.clone());
-    use_effect_with((state.draft.clone(), state.visit.is_some()), move |_| {
-        if is_first.replace(false) {
-            return;
-        }
-        let failure = state.save().err();
-        if !has_warned.replace(failure.is_some())
-            && let Some(message) = failure
-        {
-            env.change(move |state| state.alert = Some(message.into()));
-        }
-    });
 }
