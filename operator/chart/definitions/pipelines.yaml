@@ -282,11 +282,8 @@ spec:
                               whenDeleted:
                                 type: string
                                 description: "What becomes of the volumes when the agent is deleted. Default: `keep`."
-                                enum:
-                                  - keep
-                                  - delete
-                                  - null
                                 nullable: true
+                                pattern: "^(keep|delete)$"
                         required:
                           - role
                         x-kubernetes-validations:
