@@ -103,7 +103,7 @@ fn may_be_manifest(path: &Path) -> bool {
 }
 
 /// Hidden folders are searched too, since manifests are kept in `.deploy/` and the like.
-fn walk(root: &Path, excludes: &Gitignore) -> Result<Vec<PathBuf>> {
+pub fn walk(root: &Path, excludes: &Gitignore) -> Result<Vec<PathBuf>> {
     let (top, excludes) = (root.to_owned(), excludes.clone());
     let is_wanted = move |entry: &ignore::DirEntry| {
         let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()));

@@ -8,7 +8,7 @@ use plimsoll_core::Profile;
 
 use crate::{inputs, output};
 
-const FILE_NAME: &str = "plimsoll.yaml";
+pub const FILE_NAME: &str = "plimsoll.yaml";
 
 /// Says which profile file governs a folder, asking the disk about each folder once.
 pub struct Finder<'a> {

@@ -278,3 +278,16 @@ fn rules_explain_and_completions() {
     );
     assert!(project.run("completions bash").out.contains("--fail-on"));
 }
+
+#[test]
+fn render_names_the_files_that_it_leaves() {
+    let project = Project::new();
+    project.write(
+        "k8s/agent.yaml",
+        "{apiVersion: plimsoll.dev/v1alpha1, kind: Agent, metadata: {name: a}, spec: {role: r}}",
+    );
+    assert!(!project.run("render k8s/agent.yaml --out ./k8s").err.contains("note"));
+    let ran = project.write("k8s/service.yaml", "kind: Service").run("render k8s/agent.yaml --out k8s");
+    assert!(ran.err.contains("1 other file, left unchanged: k8s/service.yaml;"), "{}", ran.err);
+    assert_eq!(project.read("k8s/service.yaml"), "kind: Service");
+}

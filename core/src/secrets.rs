@@ -3,6 +3,9 @@
 /// Words before `TOKEN` that make it a tokenizer's symbol rather than a credential.
 const TOKENIZER_WORDS: [&str; 10] = ["EOS", "BOS", "EOT", "PAD", "UNK", "SEP", "CLS", "MASK", "STOP", "PADDING"];
 /// What connection strings call a password.
+/// How well-known kinds of credential begin.
+const TOKEN_PREFIXES: [&str; 9] =
+    ["Bearer ", "sk-", "ghp_", "github_pat_", "glpat-", "xoxb-", "AKIA", "eyJ", "https://hooks.slack.com/"];
 const PASSWORD_PARAMETERS: [&str; 4] = ["password", "pwd", "accountkey", "sharedaccesskey"];
 
 /// What makes a value a secret.
@@ -60,7 +63,11 @@ pub(crate) fn is_sensitive_name(name: &str) -> bool {
     let (rest, last) = last_word(name);
     let among = |word: &str, words: &[&str]| words.iter().any(|other| word.eq_ignore_ascii_case(other));
     is_secret_name(name)
-        || among(last, &["PASS", "PASSWD", "PWD", "PASSPHRASE", "CREDENTIALS", "AUTHORIZATION", "HEADERS"])
+        || among(
+            last,
+            &["PASS", "PASSWD", "PWD", "PASSPHRASE", "CREDENTIALS", "AUTH", "AUTHORIZATION", "HEADERS", "SIG"],
+        )
+        || [last, last_word(rest).1].into_iter().any(|word| among(word, &["WEBHOOK"]))
         || (among(last, &["KEY"]) && !last_word(rest).1.is_empty() && !among(last_word(rest).1, &["TOPOLOGY"]))
 }
 
@@ -82,6 +89,7 @@ pub(crate) fn in_value(value: &str) -> Option<Evidence> {
 /// Like [`in_value`], and also true of `token=…` and the like, which are not findings but should not be printed.
 pub(crate) fn may_hold_credential(value: &str) -> bool {
     in_value(value).is_some()
+        || TOKEN_PREFIXES.iter().any(|prefix| value.len() > prefix.len() + 7 && value.starts_with(prefix))
         || memchr::memchr_iter(b'=', value.as_bytes()).any(|at| is_sensitive_name(word_before(value, at)))
 }
 
@@ -94,10 +102,15 @@ pub(crate) fn word_before(text: &str, end: usize) -> &str {
 
 /// `scheme://user:password@` or `user:password@tcp(`, given the text on both sides of the `@`.
 fn url_password(before: &[u8], after: &[u8]) -> bool {
-    let start = before.iter().rposition(|byte| b"/@ \t\r\n\"'".contains(byte)).map_or(0, |at| at + 1);
-    let (scheme, user) = before.split_at(start);
-    (scheme.ends_with(b"://") || after.starts_with(b"tcp("))
-        && user.iter().position(|&byte| byte == b':').is_some_and(|colon| is_literal(&user[colon + 1..]))
+    let word = before.rsplit(|byte| b"@ \t\r\n\"'".contains(byte)).next().unwrap_or_default();
+    let scheme_end = word.windows(3).rposition(|bytes| bytes == b"://").map(|at| at + 3);
+    let Some(start) = scheme_end.or(after.starts_with(b"tcp(").then_some(0)) else { return false };
+    let mut parts = word[start..].splitn(2, |&byte| byte == b':');
+    let (Some(user), Some(password)) = (parts.next(), parts.next()) else { return false };
+    // A password may hold a `/`, as base64 does. What looks like `host:8443/path@v1` is taken for that.
+    let digits = password.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_path = user.contains(&b'/') || user.starts_with(b"[") || (digits > 0 && password.get(digits) == Some(&b'/'));
+    !is_path && !after.starts_with(b"sha256:") && is_literal(password)
 }
 
 fn password_parameter(before: &[u8], after: &[u8]) -> bool {
@@ -135,6 +148,8 @@ mod tests {
             ("A", "redis://:x@cache"),
             ("A", "see postgres://app:x@db/app"),
             ("A", "app:x@tcp(db:3306)/app"),
+            ("A", "postgres://app:k9/Xw+Qz@db:5432/app"),
+            ("A", "postgres://app:1234@db"),
             ("A", "Server=db;Pwd=x;"),
             ("A", "jdbc:postgresql://db/app?user=a&password=x"),
             ("A", "AccountName=a;AccountKey=x=="),
@@ -154,6 +169,9 @@ mod tests {
             ("LISTED_TOKEN", "x"),
             ("é", "ü@é=Y"),
             ("A", "https://me@host:8443/a:b@c"),
+            ("A", "https://host:8443/@scope/package"),
+            ("A", "http://[::1]:80/a@b"),
+            ("A", "oci://registry.example/app:1@sha256:0"),
             ("A", "postgres://app:$(DB_PASSWORD)@db"),
             ("A", "Server=db;Password=;"),
             ("A", "connect(host=h, password=p)"),

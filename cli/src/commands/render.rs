@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use plimsoll_core::{Agent, Document, NoHelm, RenderOptions, Rendered, Severity, to_yaml};
+use ignore::gitignore::Gitignore;
+use plimsoll_core::{Agent, Document, NoHelm, RenderOptions, Rendered, Severity, one_line, to_yaml};
 use plimsoll_helm::HelmCommand;
 
 use crate::args::{Init, ObjectFormat, Render};
@@ -30,6 +31,7 @@ pub fn run(args: &Render, profile: Option<&Path>) -> Result<Exit> {
     match (&args.out, args.format) {
         (Some(folder), _) => {
             write(rendered.files.iter().map(|file| (folder.join(&file.name), file.text.as_str())).collect())?;
+            note_other_files(folder, &args.file, &rendered);
         }
         (None, ObjectFormat::Yaml) => {
             output::print(rendered.files.iter().map(|file| file.text.as_str()).collect::<Vec<_>>().join("---\n"))?;
@@ -78,6 +80,30 @@ fn write(files: Vec<(PathBuf, &str)>) -> Result<()> {
         output::note(format_args!("Wrote {}", path.strip_prefix(".").unwrap_or(path).display()));
     }
     Ok(())
+}
+
+/// What an earlier spec rendered, such as a module that is gone, would otherwise go on being applied unnoticed.
+fn note_other_files(folder: &Path, document: &Path, rendered: &Rendered) {
+    let clean = |path: &Path| inputs::absolute(Path::new(""), path);
+    let known: Vec<_> = rendered
+        .files
+        .iter()
+        .map(|file| folder.join(&file.name))
+        .chain([document.into()])
+        .map(|path| clean(&path))
+        .collect();
+    let mut others = inputs::walk(folder, &Gitignore::empty()).unwrap_or_default();
+    others.retain(|path| !known.contains(&clean(path)) && !path.ends_with(profiles::FILE_NAME));
+    others.sort();
+    let names: Vec<_> = others.iter().take(5).map(|path| one_line(&path.to_string_lossy())).collect();
+    if !others.is_empty() {
+        let more = if others.len() > names.len() { ", …" } else { "" };
+        output::note(format_args!(
+            "note: the folder also holds {}, left unchanged: {}{more}; delete any that is out of date",
+            output::count(others.len(), "other file"),
+            names.join(", ")
+        ));
+    }
 }
 
 fn advise(rendered: &Rendered, with_namespace: bool) {

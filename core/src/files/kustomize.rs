@@ -10,6 +10,8 @@ pub(super) struct Kustomizations {
     /// The namespace given to a file in the kustomization's own folder, by path.
     pub namespaces: HashMap<String, String>,
     pub patches: HashSet<String>,
+    /// The files and folders whose objects get a prefix or a suffix.
+    pub renamed: HashSet<String>,
     /// The names of generated ConfigMaps.
     pub generated: HashSet<String>,
 }
@@ -18,6 +20,9 @@ impl Kustomizations {
     pub fn add(&mut self, source: &Source, root: Node<'_>) {
         let (folder, namespace) = (source.place().0, root.get("namespace").text());
         for path in root.get("resources").items().map(|resource| join(folder, resource.text())) {
+            if ["namePrefix", "nameSuffix"].into_iter().any(|key| !root.get(key).is_empty()) {
+                self.renamed.insert(path.clone());
+            }
             if !namespace.is_empty() && path.strip_prefix(folder).is_some_and(|name| !name.contains('/')) {
                 self.namespaces.insert(path, namespace.into());
             }

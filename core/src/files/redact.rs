@@ -34,9 +34,12 @@ pub fn holds_secret(text: &str) -> bool {
 }
 
 /// Overridden values too, since they still stand in the text.
+fn nodes(tree: &Tree) -> impl Iterator<Item = Node<'_>> {
+    (0..tree.slots.len() as u32).map(|id| Node::new(tree, id))
+}
+
 fn scalars(tree: &Tree) -> impl Iterator<Item = Node<'_>> {
-    let nodes = (0..tree.slots.len() as u32).map(|id| Node::new(tree, id));
-    nodes.filter(|node| !node.text().is_empty() && !matches!(node.shape(), Shape::Bool(_)))
+    nodes(tree).filter(|node| !node.text().is_empty() && !matches!(node.shape(), Shape::Bool(_)))
 }
 
 /// What a value is called: its key, or the name of its `env` entry or header. An Agent's `secrets` hold keys, not values.
@@ -80,7 +83,39 @@ fn in_document(text: &str, tree: &Tree) -> Vec<Range<usize>> {
     let comments = yaml::comments(text, tree).into_iter().map(|span| span.range());
     let comments =
         comments.filter(|range| mentions_secret(&text[range.clone()]) || text[range.clone()].contains("value:"));
-    values.map(|node| node.origin().value.range()).chain(comments.map(|range| range.start + 1..range.end)).collect()
+    let mistyped = nodes(tree).filter(|node| is_mistyped_secret(*node)).map(|node| after_key(text, node));
+    values
+        .map(|node| node.origin().value.range())
+        .chain(mistyped)
+        .chain(comments.map(|range| range.start + 1..range.end))
+        .collect()
+}
+
+/// A secret in a slip of the keyboard: under a misspelt key, in the wrong entry, or read as a list or a tag.
+fn is_mistyped_secret(node: Node<'_>) -> bool {
+    let parent = node.parent();
+    if matches!(parent.key(), "data" | "stringData" | "config") {
+        return is_sensitive_name(node.key()) && node.text().is_empty();
+    }
+    let is_reference = node.key() == "valueFrom" && node.shape() == Shape::Map;
+    if parent.shape() != Shape::Map || parent.parent().key() != "env" || node.key() == "name" || is_reference {
+        return false;
+    }
+    // One dash too many leaves a value with no name, just after the entry that has it.
+    let entry = if parent.name().is_empty() { node.with_id(parent.id() - 1).parent() } else { parent };
+    entry.written_children().any(|field| field.key() == "name" && is_sensitive_name(field.text()))
+}
+
+/// All that a key holds, with any tag or anchor.
+fn after_key(text: &str, node: Node<'_>) -> Range<usize> {
+    fn end(node: Node<'_>) -> u32 {
+        node.written_children().map(end).fold(node.origin().key.end.max(node.origin().value.end), u32::max)
+    }
+    let start = (node.origin().key.end as usize + 1).min(text.len());
+    let word =
+        text.get(start..).map_or("", |rest| rest.trim_start_matches(' ').split([' ', '\n']).next().unwrap_or_default());
+    let tag_end = word.starts_with(['!', '&']).then(|| word.as_ptr().addr() - text.as_ptr().addr() + word.len());
+    start..(end(node) as usize).max(tag_end.unwrap_or(start))
 }
 
 /// Where the structure is not known and there is any sign of a secret, only what is plainly a key is left.
@@ -118,6 +153,15 @@ mod tests {
             "args: [--api-key, hunter2, --token=hunter2]",
             "a: b # was API_KEY: hunter2",
             "kind: Secret\nstringData: {a: hunter2}",
+            "env:\n- name: API_KEY\n  valeu: hunter2\n",
+            "env:\n- name: API_KEY\n  valueFrom: hunter2\n",
+            "env:\n- name: API_KEY\n- value: hunter2\n",
+            "env:\n- name: B\n  value: c\n  name: API_KEY\n  value: hunter2\n  name: C\n",
+            "env:\n- name: API_KEY\n  value: [hunter2]\n",
+            "data:\n  DB_PASSWORD: {hunter2}\n",
+            "data:\n  DB_PASSWORD: !hunter2\n  A: b\n",
+            "data:\n  DB_PASSWORD: &hunter2",
+            "data: {A: Bearer hunter2hunter2, B: 'https://store/blob?sv=1&sig=hunter2'}",
             "url: 'amqp://me:hunter2@host'",
             "a: b\n...\nPASSWORD: hunter2",
         ] {

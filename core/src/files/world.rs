@@ -146,6 +146,12 @@ impl<'t> World<'t> for Files<'t> {
         nearest(false).or_else(|| nearest(true)).map_or(Lookup::Absent, Lookup::Found)
     }
 
+    fn is_renamed(&self, object: &Object<'t>) -> bool {
+        let renamed = &self.shelf.kustomizations.renamed;
+        let folder = self.file_of(object).source.place().0.trim_end_matches('/');
+        object.file.is_some_and(|file| renamed.contains(file) || renamed.contains(folder))
+    }
+
     fn is_shared(&self, map: &Object<'t>) -> bool {
         self.uses.get(&map.id).is_some_and(|&uses| uses > 1)
     }

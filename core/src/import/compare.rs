@@ -2,12 +2,14 @@
 
 use serde_json::Value;
 
+use super::fields::may_be_secret;
 use crate::judge::{Object, Subject};
 use crate::k8s::{Kind, quantity};
 use crate::render::objects::kind_of;
 use crate::tree::{Node, Shape};
 
 const DROPPED: &str = "an Agent cannot express this";
+const SECRET: &str = "this may be a secret; put it in Key Vault and name its key under `secrets`";
 const CHANGED: &str = "this would get another value";
 
 /// What the API server and kubectl record in an object, which nobody wrote.
@@ -43,6 +45,14 @@ pub(super) fn differences<'t>(agent: &Subject<'t>, rendered: &[Value]) -> Vec<Di
         }
         comparison.compare(object.root, twin);
     }
+    let replicas = agent.object.root.at("spec.replicas");
+    if matches!(agent.kind, Kind::Deployment | Kind::StatefulSet) && !replicas.exists() {
+        found.push(Difference {
+            object: agent.object,
+            at: replicas,
+            reason: "this would be set, which fights an autoscaler",
+        });
+    }
     for layer in agent.config.layers.iter().filter(|layer| layer.map.found().is_none()) {
         found.push(Difference {
             object: agent.object,
@@ -75,7 +85,9 @@ impl<'a, 't> Comparison<'a, 't> {
         if self.is_noise(own) {
             return;
         }
+        let value = if own.parent().key() == "env" { own.get("value") } else { own };
         let reason = match own.shape() {
+            _ if twin.is_null() && may_be_secret(value, self.agent.profile) => SECRET,
             _ if twin.is_null() && !own.contains(&self.agent.pod) => DROPPED,
             Shape::Map => return own.entries().for_each(|entry| self.compare(entry, &twin[entry.key()])),
             Shape::List => {

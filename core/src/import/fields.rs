@@ -1,9 +1,11 @@
 //! Reads the fields of an Agent's spec off its manifests.
 
+use std::collections::{BTreeMap, HashSet};
+
 use serde_json::{Value, json};
 
+use crate::judge::Subject;
 use crate::judge::env::{self, Part};
-use crate::judge::{Lookup, Subject};
 use crate::k8s::Kind;
 use crate::render::objects::NEVER;
 use crate::rules::otel_resource::attribute;
@@ -120,31 +122,31 @@ pub(super) fn read(agent: &Subject<'_>) -> Vec<Field> {
 /// The variables as the container sees them. Secrets that stand in the open are never carried over.
 fn variables(agent: &Subject<'_>, fields: &mut Fields) {
     let profile = agent.profile;
-    let mut plain = std::collections::BTreeMap::new();
+    let mut plain = BTreeMap::new();
     for layer in &agent.config.layers {
-        if let Lookup::Found(map) = layer.map {
-            plain.extend(
-                map.root
-                    .get("data")
-                    .entries()
-                    .map(|entry| (format!("{}{}", layer.prefix, entry.key()), entry.text().to_owned())),
-            );
-        }
+        let entries = layer.map.found().into_iter().flat_map(|map| map.root.get("data").entries());
+        plain.extend(
+            entries.map(|entry| (format!("{}{}", layer.prefix, entry.key()), (entry, entry.text().to_owned()))),
+        );
     }
     for (name, entry) in env::index(agent.container.get("env").items(), Node::name) {
         plain.remove(name);
-        let reference = entry.at("valueFrom.secretKeyRef");
-        let literal = env::parts(entry.get("value").text())
-            .map(|part| if let Part::Text(text) = part { Some(text) } else { None });
+        let (value, reference) = (entry.get("value"), entry.at("valueFrom.secretKeyRef"));
+        let literal = env::parts(value.text()).map(|part| if let Part::Text(text) = part { Some(text) } else { None });
         if profile.secret.contains(reference.name()) {
             fields.text(&["secrets", name], reference.get("key"));
-        } else if let Some(value) = literal.collect::<Option<String>>().filter(|_| !entry.get("valueFrom").exists()) {
-            plain.insert(name.into(), value);
+        } else if let Some(text) = literal.collect::<Option<String>>().filter(|_| !entry.get("valueFrom").exists()) {
+            plain.insert(name.into(), (value, text));
         }
     }
-    for (name, value) in
-        plain.into_iter().filter(|(name, value)| secrets::detect(name, value, &profile.harmless_keys).is_none())
-    {
+    // An alias shares its anchor's text, so a secret is known under its other names too.
+    let secret: HashSet<_> = plain
+        .values()
+        .filter(|(node, _)| may_be_secret(*node, profile))
+        .map(|(node, _)| node.text().as_ptr())
+        .collect();
+    plain.retain(|_, (node, text)| text.is_empty() || !secret.contains(&node.text().as_ptr()));
+    for (name, (_, value)) in plain {
         if name == LOG_LEVEL {
             let level = json!(value.to_uppercase());
             fields.add(&["logLevel"], LogLevel::ALL.iter().any(|known| json!(known) == level).then_some(level));
@@ -156,4 +158,13 @@ fn variables(agent: &Subject<'_>, fields: &mut Fields) {
             fields.add(&["config", &name], Some(value));
         }
     }
+}
+
+/// For a ConfigMap's entry or an inline `value`. As for `fix`, a mere suspicion keeps the latter out of the ConfigMap.
+pub(super) fn may_be_secret(value: Node<'_>, profile: &Profile) -> bool {
+    let is_inline = value.parent().parent().key() == "env";
+    let name = if is_inline { value.parent().name() } else { value.key() };
+    let is_suspect = || secrets::is_sensitive_name(name) || secrets::may_hold_credential(value.text());
+    secrets::detect(name, value.text(), &profile.harmless_keys).is_some()
+        || (is_inline && !value.is_empty() && !profile.harmless_keys.iter().any(|key| key == name) && is_suspect())
 }

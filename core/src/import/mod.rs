@@ -6,6 +6,8 @@
 mod compare;
 mod fields;
 
+use std::collections::{HashMap, HashSet};
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -14,6 +16,7 @@ use self::fields::Field;
 use crate::agent::Resolved;
 use crate::files::{Files, Shelf};
 use crate::judge::{Judge, Object, Subject, Workload};
+use crate::k8s::Kind;
 use crate::profile::{SIZE, TYPE, default_value};
 use crate::render::{self, NoHelm};
 use crate::{Agent, CheckOptions, Location, Metadata, Problem, Profile, Severity, Source};
@@ -55,10 +58,24 @@ pub fn import(sources: &[Source], profile: &Profile, options: &CheckOptions) -> 
         .filter(wanted)
         .filter_map(Workload::of)
         .filter_map(|workload| Subject::discover(workload, None, &judge));
-    subjects.map(|subject| import_one(&subject, &files)).collect()
+    let subjects: Vec<_> = subjects.collect();
+
+    // Rendering over an agent's files would take with it whatever else they hold.
+    let owned: HashSet<_> = subjects.iter().flat_map(Subject::objects).map(|object| object.id).collect();
+    let mut others: HashMap<_, Vec<_>> = HashMap::new();
+    for object in files.objects.iter().filter(|object| object.file.is_some() && !owned.contains(&object.id)) {
+        let reason = "this object shares a file with the agent, and is not rendered; move it to a file of its own";
+        others.entry(object.file).or_default().push(Difference { object, at: object.root.at("metadata.name"), reason });
+    }
+    let import = |subject| {
+        let own = Subject::objects(subject).into_iter().filter(|object| object.kind != Some(Kind::ServiceAccount));
+        let others: Vec<_> = own.filter_map(|object| others.remove(&object.file)).flatten().collect();
+        import_one(subject, &files, &others)
+    };
+    subjects.iter().map(import).collect()
 }
 
-fn import_one<'t>(subject: &Subject<'t>, files: &Files<'t>) -> Imported {
+fn import_one<'t>(subject: &Subject<'t>, files: &Files<'t>, others: &[Difference<'t>]) -> Imported {
     let (profile, read) = (subject.profile, fields::read(subject));
     // One trait at a time, keep the value that explains the most with the fewest fields.
     let mut best = Attempt::new(subject, Vec::new(), &read);
@@ -83,8 +100,11 @@ fn import_one<'t>(subject: &Subject<'t>, files: &Files<'t>) -> Imported {
         let location = files.shelf.locate(files.homes[object.id].doc, at.highlight());
         LeftOut { location, kind: object.kind_name.into(), path: at.path_from(&object.root).to_string(), reason }
     };
+    let others = others.iter().filter(|Difference { object, .. }| {
+        !best.objects.iter().any(|made| made["kind"] == object.kind_name && made["metadata"]["name"] == object.name)
+    });
     Imported {
-        left_out: best.differences.iter().flatten().map(left_out).collect(),
+        left_out: best.differences.iter().flatten().chain(others).map(left_out).collect(),
         problems: Resolved::new(&agent, profile, None).err().unwrap_or_default().0,
         agent,
     }
@@ -94,6 +114,7 @@ fn import_one<'t>(subject: &Subject<'t>, files: &Files<'t>) -> Imported {
 struct Attempt<'t> {
     traits: Vec<Field>,
     fields: Vec<Field>,
+    objects: Vec<Value>,
     /// `None` if it does not render.
     differences: Option<Vec<Difference<'t>>>,
 }
@@ -116,7 +137,7 @@ impl<'t> Attempt<'t> {
                 Err(invalid) => fields.retain(|field| !invalid.0.iter().any(|problem| field.is_at(&problem.path))),
             }
             if fields.len() == before {
-                return Self { traits, fields, differences: None };
+                return Self { traits, fields, objects: Vec::new(), differences: None };
             }
         };
         // Requests go before limits, so that no step leaves a request above a default limit.
@@ -129,7 +150,7 @@ impl<'t> Attempt<'t> {
                 index += 1;
             }
         }
-        Self { differences: Some(compare::differences(subject, &objects)), traits, fields }
+        Self { differences: Some(compare::differences(subject, &objects)), traits, fields, objects }
     }
 
     fn cost(&self) -> (usize, usize) {

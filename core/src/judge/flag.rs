@@ -68,6 +68,12 @@ impl<'t> Edit<'t> {
     pub fn add_document(after: &Object<'t>, object: Value) -> Self {
         Self { at: after.root, change: Change::AddDocument(object) }
     }
+
+    /// Whether it replaces a `${NAME}` or `{{ name }}`, which some later step may have filled in rightly.
+    fn overwrites_variable(&self) -> bool {
+        let count = |text: &str| text.matches("${").count() + text.matches("{{").count();
+        matches!(&self.change, Change::Set(Value::String(new)) if count(new) < count(self.at.text()))
+    }
 }
 
 impl<'t> Flag<'t> {
@@ -96,6 +102,7 @@ impl<'t> Flag<'t> {
     pub fn fix<I: IntoIterator<Item = Edit<'t>>>(&mut self, safety: Safety, edits: impl FnOnce() -> I) -> &mut Self {
         if cfg!(feature = "authoring") {
             let edits: Vec<_> = edits().into_iter().collect();
+            let safety = if edits.iter().any(Edit::overwrites_variable) { Safety::Unsafe } else { safety };
             self.fix = (!edits.is_empty()).then_some(Fix { safety, edits });
         }
         self

@@ -105,6 +105,11 @@ pub(crate) trait World<'t> {
         Lookup::Unknown
     }
 
+    /// Whether the object may reach the cluster under another name than it has here.
+    fn is_renamed(&self, _object: &Object<'t>) -> bool {
+        false
+    }
+
     /// Whether more than one container or volume may be using a ConfigMap.
     fn is_shared(&self, _map: &Object<'t>) -> bool {
         true

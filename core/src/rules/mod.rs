@@ -132,7 +132,11 @@ mod prelude {
 
     /// "is not set", or "is `value`".
     pub(super) fn state(node: Node<'_>) -> String {
-        if node.exists() { format!("is {}", show(node.text())) } else { "is not set".into() }
+        match node.present() {
+            Some(node) if node.key() == "envFrom" => "is not set, since every ConfigMap is loaded with a prefix".into(),
+            Some(node) => format!("is {}", show(node.text())),
+            None => "is not set".into(),
+        }
     }
 
     /// Filling a gap is safe, while replacing what someone wrote is not.

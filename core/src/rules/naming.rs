@@ -22,8 +22,23 @@ fn check_container<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
                 format!("the agent container is named {}", show(name.text())),
                 format!("name it {}, like the agent", show(agent.name)),
             )
-            .fix(Unsafe, || [Edit::set(name, agent.name)]);
+            .fix(Unsafe, || mentions(agent, name).into_iter().flatten().map(|node| Edit::set(node, agent.name)));
     }
+}
+
+/// The container's name and each value that refers to it. `None` if it is in an annotation's key, as for AppArmor.
+fn mentions<'t>(agent: &Subject<'t>, name: Node<'t>) -> Option<Vec<Node<'t>>> {
+    fn below<'t>(node: Node<'t>, found: &mut Vec<Node<'t>>) {
+        found.extend(matches!(node.key(), "containerName" | "targetContainerName").then_some(node));
+        node.entries().chain(node.items()).for_each(|child| below(child, found));
+    }
+    let annotations = agent.pod_annotations.entries();
+    let is_in_key =
+        annotations.clone().any(|entry| entry.key().rsplit_once('/').is_some_and(|(_, last)| last == name.text()));
+    let mut found: Vec<_> = annotations.filter(|entry| entry.key().ends_with("-container")).chain([name]).collect();
+    below(agent.object.root.get("spec"), &mut found);
+    found.retain(|node| node.text() == name.text());
+    (!is_in_key).then_some(found)
 }
 
 fn check_config_map<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::secrets::may_hold_credential;
 
 pub(super) static RULE: Rule = Rule {
     id: "otel-env",
@@ -9,7 +10,8 @@ pub(super) static RULE: Rule = Rule {
         "`OTEL_SERVICE_NAME` is `<name>`. `OTEL_LOGS_EXPORTER` and `OTEL_METRICS_EXPORTER` include `otlp`. \
          `OTEL_METRIC_EXPORT_INTERVAL` is a positive integer. `OTEL_SEMCONV_STABILITY_OPT_IN` includes `http` or `http/dup`. \
          `OTEL_RESOURCE_ATTRIBUTES` is set. They must be inline because the operator's webhook does not look into ConfigMaps, and \
-         adds its own values over them.\n\n`fix` adds a missing variable, other than the attributes. Changing one takes `--unsafe`.",
+         adds its own values over them.\n\n`fix` adds a missing variable, with the ConfigMap's value if that has one, and \
+         never invents the attributes. Changing one takes `--unsafe`.",
         Example::new(
             "            - name: OTEL_SERVICE_NAME\n              value: \"decomposer\"\n",
             "            - name: OTEL_SERVICE_NAME\n              value: \"policy-transformer\"\n",
@@ -52,8 +54,12 @@ fn check_variable<'t>(
     };
     let Some(entry) = agent.env(name) else {
         let list = agent.container.get("env");
-        let add = || (!wanted.is_empty()).then(|| Edit::push(list, json!({"name": name, "value": wanted})));
-        flags.add(list, format!("{name} is not set inline"), help()).part(name).fix(Safe, add);
+        // An inline entry wins over the ConfigMap's, so it must say the same if nothing is to change.
+        let loaded = agent.config.get(name).found().map(|value| value.text());
+        let kept = loaded.filter(|value| holds(value) && !value.contains('$') && !may_hold_credential(value));
+        let value = kept.unwrap_or(wanted);
+        let add = || (!value.is_empty()).then(|| Edit::push(list, json!({"name": name, "value": value})));
+        flags.add(list, format!("{name} is not set inline"), help()).part(name).fix(safe_if(kept == loaded), add);
         return;
     };
     let (value, expanded) = (entry.get("value"), agent.expand(entry));

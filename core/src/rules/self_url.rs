@@ -10,7 +10,8 @@ pub(super) static RULE: Rule = Rule {
         "`AGENT_SELF_URL` is `http://<service>.<namespace>.svc.cluster.local`.",
         "The gateway calls the agent at this address, from another namespace if need be, and takes only full in-cluster names. \
          A closing `/` or `:80` is fine. A ConfigMap seen without its workload is judged on the shape and the namespace.\n\n\
-         `fix` sets it, unless other containers share the ConfigMap. Where the namespace is only assumed, that takes `--unsafe`.",
+         `fix` sets it, unless other containers share the ConfigMap. Where the namespace is only assumed, or a kustomization \
+         renames the agent, that takes `--unsafe`.",
         Example::new(
             "  AGENT_SELF_URL: \"http://decomposer.agents.svc.cluster.local\"\n",
             "  AGENT_SELF_URL: \"http://decomposer\"\n",
@@ -23,7 +24,8 @@ fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
     let service = agent.service.found().map_or(agent.name, |service| service.name);
     let wanted = agent.profile.service_url(service, agent.namespace());
     let Some(flag) = compare(value, &wanted, agent.namespace(), flags) else { return };
-    flag.fix(safe_if(!agent.object.namespace_assumed && !matches!(agent.service, Lookup::Unknown)), || {
+    let is_name_known = !matches!(agent.service, Lookup::Unknown) && !agent.world.is_renamed(agent.object);
+    flag.fix(safe_if(is_name_known && !agent.object.namespace_assumed), || {
         let is_own = agent.config.maps().any(|map| map.root.contains(&value) && !agent.world.is_shared(map));
         (is_own && value.key() == SELF_URL).then(|| Edit::set(value, wanted))
     });

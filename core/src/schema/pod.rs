@@ -89,6 +89,14 @@ impl<'t> Checker<'_, 't> {
             );
         }
 
+        for annotation in pod.parent().at("metadata.annotations").entries() {
+            if let Some(name) = annotation.key().strip_prefix("container.apparmor.security.beta.kubernetes.io/") {
+                let is_known = containers()
+                    .chain(pod.get("ephemeralContainers").items())
+                    .any(|container| container.name() == name);
+                self.require(is_known, annotation, "names no container", "end the key in a container's name");
+            }
+        }
         if pod.get("serviceAccountName").is_empty() && !pod.get("serviceAccount").is_empty() {
             self.format(pod.get("serviceAccount"), names::SUBDOMAIN);
         }

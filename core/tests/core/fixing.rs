@@ -151,3 +151,46 @@ spec:
     assert_eq!(broken(&result), NONE);
     insta::assert_snapshot!(result);
 }
+
+#[test]
+fn what_a_later_step_fills_in_or_renames_is_not_safe_to_change() {
+    for edit in [("decomposer.agents", "decomposer.${NS}"), ("service.namespace=agents", "service.namespace={{ ns }}")]
+    {
+        let text = sample(&[edit]);
+        assert_eq!((after(&text, false), after(&text, true)), (text, sample(&[])));
+    }
+    let text = sample(&[("decomposer.agents", "prod-decomposer.agents")]);
+    for (folder, resource) in [("base", "agent.yaml"), ("prod", "../base")] {
+        let kustomization = format!("namePrefix: prod-\nresources: [{resource}]\n");
+        let sources =
+            [Source::new("base/agent.yaml", &text), Source::new(format!("{folder}/kustomization.yaml"), kustomization)];
+        assert_eq!(fixed(&sources, &Profile::default(), false)[0].text, text);
+    }
+}
+
+#[test]
+fn an_inline_variable_keeps_the_value_that_the_config_map_gave() {
+    let entry = |value| format!("            - name: OTEL_LOGS_EXPORTER\n              value: \"{value}\"\n");
+    let with = |value| sample(&[(&entry("otlp"), ""), ("  PORT:", &format!("  OTEL_LOGS_EXPORTER: {value}\n  PORT:"))]);
+    assert!(after(&with("console,otlp"), false).contains(&entry("console,otlp")));
+    assert_eq!(after(&with("none"), false), with("none"));
+    assert!(after(&with("none"), true).contains(&entry("otlp")));
+}
+
+#[test]
+fn a_renamed_container_is_renamed_everywhere_or_not_at_all() {
+    let named = |name: &str, annotation: &str| {
+        let reference =
+            format!("name: CPU, valueFrom: {{resourceFieldRef: {{containerName: {name}, resource: limits.cpu}}}}");
+        sample(&[
+            (ENV, &env(&[&reference])),
+            ("- name: decomposer\n", &format!("- name: {name}\n")),
+            ("container-names: decomposer\n", &format!("container-names: {name}\n        {annotation}\n")),
+        ])
+    };
+    let default = |name| named(name, &format!("kubectl.kubernetes.io/default-container: {name}"));
+    assert_eq!(after(&default("app"), true), default("decomposer"));
+    let confined = |name| named(name, "container.apparmor.security.beta.kubernetes.io/app: runtime/default");
+    assert_eq!(after(&confined("app"), true), confined("app"));
+    assert_eq!(broken(&confined("decomposer")), ["schema"]);
+}

@@ -58,3 +58,23 @@ fn recognises_the_profiles_traits() {
     );
     assert_eq!(imported.left_out, []);
 }
+
+#[test]
+fn what_may_be_a_secret_is_listed_and_not_moved() {
+    let inline = ["name: SEARCH_KEY, value: hunter2", "name: OTEL_EXPORTER_OTLP_HEADERS, value: api-key=hunter2"];
+    let aliased = "  COPY: &a hunter2\n  DB_PASSWORD: *a\n  PARTITION_KEY: region\n  PORT:";
+    let imported = import_with("", &sample(&[(ENV, &env(&inline)), ("  PORT:", aliased)]));
+    assert_eq!(imported.agent.to_json()["spec"]["config"], json!({"PARTITION_KEY": "region"}));
+    let secrets = imported.left_out.iter().filter(|left| left.reason.contains("secret")).count();
+    assert_eq!((imported.left_out.len(), secrets), (4, 3));
+}
+
+#[test]
+fn lists_what_rendering_over_the_file_would_undo() {
+    let scaler = "---\n{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: decomposer}}\n";
+    let sources =
+        [Source::new("all.yaml", sample(&[("  replicas: 1\n", "")]) + scaler), Source::new("safe.yaml", scaler)];
+    let imported = import(&sources, &Profile::default(), &CheckOptions::default()).remove(0);
+    let listed: Vec<_> = imported.left_out.iter().map(|left| [left.kind.as_str(), &left.path]).collect();
+    assert_eq!(listed, [["Deployment", "spec.replicas"], ["HorizontalPodAutoscaler", "metadata.name"]]);
+}
