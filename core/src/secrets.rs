@@ -102,7 +102,8 @@ pub(crate) fn word_before(text: &str, end: usize) -> &str {
 
 /// `scheme://user:password@` or `user:password@tcp(`, given the text on both sides of the `@`.
 fn url_password(before: &[u8], after: &[u8]) -> bool {
-    let word = before.rsplit(|byte| b"@ \t\r\n\"'".contains(byte)).next().unwrap_or_default();
+    let ends_word = |byte: &u8| matches!(byte, b'@' | b'"' | b'\'' | ..=b' ');
+    let word = &before[before.iter().rposition(ends_word).map_or(0, |at| at + 1)..];
     let scheme_end = word.windows(3).rposition(|bytes| bytes == b"://").map(|at| at + 3);
     let Some(start) = scheme_end.or(after.starts_with(b"tcp(").then_some(0)) else { return false };
     let mut parts = word[start..].splitn(2, |&byte| byte == b':');
@@ -114,10 +115,12 @@ fn url_password(before: &[u8], after: &[u8]) -> bool {
 }
 
 fn password_parameter(before: &[u8], after: &[u8]) -> bool {
-    let Some(name) = PASSWORD_PARAMETERS.iter().find(|name| ends_with(before, name)) else { return false };
+    let last = before.last().map(u8::to_ascii_lowercase);
+    let fits = |name: &&str| name.as_bytes().last().copied() == last && ends_with(before, name);
+    let Some(name) = PASSWORD_PARAMETERS.into_iter().find(fits) else { return false };
     let lead = &before[..before.len() - name.len()];
     // `PWD=/app` is a folder, and `connect(password=x)` is program text.
-    let elsewhere = (*name == "pwd" && !lead.ends_with(b";") && !lead.ends_with(b"; "))
+    let elsewhere = (name == "pwd" && !lead.ends_with(b";") && !lead.ends_with(b"; "))
         || lead.ends_with(b"(")
         || lead.ends_with(b", ");
     let after = after.strip_prefix(b"\"").or_else(|| after.strip_prefix(b"'")).unwrap_or(after);

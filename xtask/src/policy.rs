@@ -9,15 +9,17 @@ use serde_json::Value;
 use wasm_encoder::{CustomSection, Section};
 
 const TARGET: &str = "wasm32-unknown-unknown";
-const FEATURES: [&str; 6] =
-    ["bulk-memory", "nontrapping-float-to-int", "sign-ext", "reference-types", "multivalue", "mutable-globals"];
+/// What rustc turns on, and the vector instructions that search large values. A stripped module no longer lists them.
+const FEATURES: [&str; 7] =
+    ["simd", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "reference-types", "multivalue", "mutable-globals"];
 
 pub fn build(out: &Path) -> Result<()> {
     let target_dir = env::var_os("CARGO_TARGET_DIR").map_or(crate::root().join("target"), Into::into);
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo
         .args(["build", "--package=plimsoll-policy", "--profile=policy", "--target", TARGET, "--target-dir"])
-        .arg(&target_dir);
+        .arg(&target_dir)
+        .arg(format!("--config=target.{TARGET}.rustflags=['-Ctarget-feature=+simd128']"));
     ensure!(cargo.current_dir(crate::root()).status()?.success(), "the policy did not compile");
 
     let compiled = target_dir.join(TARGET).join("policy/plimsoll_policy.wasm");
@@ -32,7 +34,14 @@ pub fn build(out: &Path) -> Result<()> {
 fn optimize(module: &Path) -> Result<Vec<u8>> {
     let optimized = module.with_extension("opt.wasm");
     let features = FEATURES.map(|feature| format!("--enable-{feature}"));
-    match Command::new("wasm-opt").arg("-Os").args(features).arg(module).arg("-o").arg(&optimized).status() {
+    match Command::new("wasm-opt")
+        .args(["-Oz", "--converge"])
+        .args(features)
+        .arg(module)
+        .arg("-o")
+        .arg(&optimized)
+        .status()
+    {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             eprintln!("wasm-opt is not on PATH, so the policy is larger than a release's");
             Ok(fs::read(module)?)

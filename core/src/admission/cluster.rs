@@ -68,9 +68,11 @@ impl Failure {
             ("not initialized", Self::NoCluster),
             ("Forbidden", Self::Forbidden),
         ];
-        let is_not_found = error.contains("Cannot find ") && error.contains(" named '");
-        let fallback = if is_not_found { Self::NotFound } else { Self::Other };
-        known.into_iter().find(|(words, _)| error.contains(words)).map_or(fallback, |(_, failure)| failure)
+        match known.into_iter().find(|(words, _)| error.contains(words)) {
+            Some((_, failure)) => failure,
+            None if error.contains("Cannot find ") && error.contains(" named '") => Self::NotFound,
+            None => Self::Other,
+        }
     }
 
     /// `None` for an answer, and for a grant that the platform chose not to give.
@@ -87,7 +89,8 @@ impl Failure {
 
 /// Keeps fetched objects alive for as long as findings point into them.
 pub(super) struct Store<'t> {
-    pub trees: &'t Arena<Tree>,
+    pub texts: &'t Arena<Vec<u8>>,
+    pub trees: &'t Arena<Tree<'t>>,
     pub objects: &'t Arena<Object<'t>>,
 }
 
@@ -123,8 +126,8 @@ impl<'t> Lookups<'t> {
 
     fn fetch(&self, kind: Kind, namespace: &str, name: &str) -> Result<&'t Object<'t>, Failure> {
         let query = Query { api_version: kind.api_version(), kind: kind.name(), namespace, name, disable_cache: true };
-        let json = self.cluster.get(&query).map_err(|error| Failure::of(&error))?;
-        let root = self.store.trees.alloc(Tree::from_json(&json).map_err(|_| Failure::Other)?).root();
+        let json = self.store.texts.alloc(self.cluster.get(&query).map_err(|error| Failure::of(&error))?);
+        let root = self.store.trees.alloc(Tree::from_json(json).map_err(|_| Failure::Other)?).root();
         Ok(self.store.objects.alloc(Object::new(root, kind.group(), kind.name(), None, self.profile)))
     }
 }

@@ -37,7 +37,7 @@ pub fn validate_settings(payload: &[u8]) -> SettingsResponse {
 /// Answers `validate`. A payload that makes no sense is denied, with the cause.
 pub fn validate(payload: &[u8], cluster: &dyn Cluster) -> Response {
     let tree = Tree::from_json(payload).map_err(|error| format!("the request is not JSON: {error}"));
-    let answer = |tree: Tree| {
+    let answer = |tree: Tree<'_>| {
         let request = Request::read(tree.root().get("request"))?;
         Ok(review(&request, &Settings::read(tree.root().get("settings"))?, cluster))
     };
@@ -56,8 +56,8 @@ fn review(request: &Request<'_>, settings: &Settings, cluster: &dyn Cluster) -> 
     }
 
     // What is wrong with nothing else known is the object's own fault. Whatever a second look adds needed a second object.
-    let (texts, objects) = (Arena::with_capacity(0), Arena::with_capacity(0));
-    let lookups = Lookups::new(cluster, profile, Store { trees: &texts, objects: &objects });
+    let (texts, trees, objects) = (Arena::with_capacity(0), Arena::with_capacity(0), Arena::with_capacity(0));
+    let lookups = Lookups::new(cluster, profile, Store { texts: &texts, trees: &trees, objects: &objects });
     let world: &dyn World<'_> = if settings.related == Related::Off { &Nowhere } else { &lookups };
     let judge = |object, world| judge(object, &Judge { profile, world, all: false, least: Severity::Warning });
     let Some(verdict) = judge(&object, world) else { return Response::accept().noting(lookups.failures()) };
@@ -86,7 +86,7 @@ fn review(request: &Request<'_>, settings: &Settings, cluster: &dyn Cluster) -> 
         };
         let denies =
             flag.severity == Severity::Error && own.as_mut().is_none_or(take) && !known.as_mut().is_some_and(take);
-        lines.push(Line { flag, holder, is_here, denies });
+        lines.push(Line::new(flag, holder, is_here, denies));
     }
     let bypass = request.groups().find(|group| settings.break_glass_groups.iter().any(|allowed| allowed == group));
     Response::of(&lines, request.is_audit(), bypass.map(|group| (request.user, group))).noting(lookups.failures())

@@ -1,6 +1,8 @@
 //! The policy's answers, and how findings are worded in them.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::fmt::Write;
 
 use serde::Serialize;
 
@@ -36,25 +38,35 @@ pub struct SettingsResponse {
 }
 
 pub(super) struct Line<'a, 't> {
-    pub flag: &'a Flag<'t>,
-    pub holder: &'t Object<'t>,
+    flag: &'a Flag<'t>,
+    holder: &'t Object<'t>,
     /// It is in the object under review, rather than a related one.
-    pub is_here: bool,
-    pub denies: bool,
+    is_here: bool,
+    denies: bool,
+    /// The rule, the place and the message. Most lines are given twice, and in a long list most are not given at all.
+    head: OnceCell<String>,
 }
 
-impl Line<'_, '_> {
+impl<'a, 't> Line<'a, 't> {
+    pub fn new(flag: &'a Flag<'t>, holder: &'t Object<'t>, is_here: bool, denies: bool) -> Self {
+        Self { flag, holder, is_here, denies, head: OnceCell::new() }
+    }
+
     /// With the help, unless that makes it longer than `most`.
     fn text(&self, most: usize) -> String {
         let Self { flag, holder, .. } = self;
-        let elsewhere =
-            if self.is_here { String::new() } else { format!(" of {} {}", holder.kind_name, Escaped(holder.name)) };
-        let path = flag.at.path_from(&holder.root).to_string();
-        let text = format!("[{}] {}{elsewhere}: {}", flag.rule.id, clip(&path, 200), flag.message);
-        if text.len() + flag.help.len() + 2 <= most {
-            [&text, "; ", &flag.help].concat()
+        let head = self.head.get_or_init(|| {
+            let elsewhere =
+                if self.is_here { String::new() } else { format!(" of {} {}", holder.kind_name, Escaped(holder.name)) };
+            let mut path = String::with_capacity(128);
+            // Writing to a String cannot fail.
+            let _ = write!(path, "{}", flag.at.path_from(&holder.root));
+            ["[", flag.rule.id, "] ", clip(&path, 200), &elsewhere, ": ", &flag.message].concat()
+        });
+        if head.len() + flag.help.len() + 2 <= most {
+            [head, "; ", &flag.help].concat()
         } else {
-            clip(&text, most).into()
+            clip(head, most).into()
         }
     }
 }

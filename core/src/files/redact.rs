@@ -34,11 +34,11 @@ pub fn holds_secret(text: &str) -> bool {
 }
 
 /// Overridden values too, since they still stand in the text.
-fn nodes(tree: &Tree) -> impl Iterator<Item = Node<'_>> {
+fn nodes<'t>(tree: &'t Tree<'t>) -> impl Iterator<Item = Node<'t>> {
     (0..tree.slots.len() as u32).map(|id| Node::new(tree, id))
 }
 
-fn scalars(tree: &Tree) -> impl Iterator<Item = Node<'_>> {
+fn scalars<'t>(tree: &'t Tree<'t>) -> impl Iterator<Item = Node<'t>> {
     nodes(tree).filter(|node| !node.text().is_empty() && !matches!(node.shape(), Shape::Bool(_)))
 }
 
@@ -64,7 +64,7 @@ fn mentions_secret(text: &str) -> bool {
         || memchr::memchr_iter(b':', text.as_bytes()).any(|at| is_sensitive_name(word_before(text, at)))
 }
 
-fn in_document(text: &str, tree: &Tree) -> Vec<Range<usize>> {
+fn in_document(text: &str, tree: &Tree<'_>) -> Vec<Range<usize>> {
     let is_secret = |node: &Node<'_>| {
         let flag = node.with_id(node.id().saturating_sub(1)).text();
         is_sensitive_name(name_of(*node))

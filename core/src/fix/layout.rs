@@ -10,14 +10,14 @@ use crate::yaml::is_json;
 
 pub(super) struct Layout<'a> {
     pub text: &'a str,
-    pub tree: &'a Tree,
+    pub tree: &'a Tree<'a>,
     pub newline: &'static str,
     pub indent: Indent,
     pub is_json: bool,
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(text: &'a str, tree: &'a Tree, newline: &'static str) -> Self {
+    pub fn new(text: &'a str, tree: &'a Tree<'a>, newline: &'static str) -> Self {
         let mut layout = Self { text, tree, newline, indent: Indent::default(), is_json: is_json(text) };
         let step_of = |shape| {
             let nodes = (1..tree.slots.len() as u32).map(|id| Node::new(tree, id));

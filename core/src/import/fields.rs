@@ -65,7 +65,7 @@ impl Fields {
 
 pub(super) fn read(agent: &Subject<'_>) -> Vec<Field> {
     let (mut fields, spec) = (Fields::default(), agent.object.root.get("spec"));
-    let attributes = agent.env(OTEL_ATTRIBUTES).map(|entry| agent.expand(entry)).unwrap_or_default();
+    let attributes = agent.env.get(OTEL_ATTRIBUTES).map(|entry| agent.expand(entry)).unwrap_or_default();
     for (field, name) in
         [("role", "agent.type"), ("version", "service.version"), ("environment", "deployment.environment")]
     {
@@ -129,7 +129,8 @@ fn variables(agent: &Subject<'_>, fields: &mut Fields) {
             entries.map(|entry| (format!("{}{}", layer.prefix, entry.key()), (entry, entry.text().to_owned()))),
         );
     }
-    for (name, entry) in env::index(agent.container.get("env").items(), Node::name) {
+    for entry in agent.container.get("env").items().filter(|entry| agent.is_in_force(*entry)) {
+        let name = entry.name();
         plain.remove(name);
         let (value, reference) = (entry.get("value"), entry.at("valueFrom.secretKeyRef"));
         let literal = env::parts(value.text()).map(|part| if let Part::Text(text) = part { Some(text) } else { None });

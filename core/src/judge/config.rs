@@ -1,12 +1,11 @@
 //! What the agent container loads by `envFrom`.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 
 use super::{Lookup, Object, Workload, World};
 use crate::k8s::Kind;
 use crate::standard::config_name;
-use crate::tree::Node;
+use crate::tree::{Index, Node};
 
 pub(crate) struct Config<'t> {
     /// In order: a later layer overrides an earlier one.
@@ -18,7 +17,7 @@ pub(crate) struct Layer<'t> {
     pub reference: Node<'t>,
     pub prefix: &'t str,
     pub map: Lookup<&'t Object<'t>>,
-    keys: OnceCell<BTreeMap<&'t str, Node<'t>>>,
+    keys: OnceCell<Index<'t>>,
 }
 
 impl<'t> Layer<'t> {
@@ -36,8 +35,8 @@ impl<'t> Layer<'t> {
     }
 
     fn get(&self, map: &Object<'t>, name: &str) -> Option<Node<'t>> {
-        let keys = self.keys.get_or_init(|| super::env::index(map.root.get("data").entries(), Node::key));
-        keys.get(name.strip_prefix(self.prefix)?).copied()
+        let keys = self.keys.get_or_init(|| Index::of(map.root.get("data")));
+        keys.get(name.strip_prefix(self.prefix)?)
     }
 }
 

@@ -1,9 +1,5 @@
 //! The `$(VAR)` references that the kubelet expands in `env` values.
 
-use std::collections::BTreeMap;
-
-use crate::tree::Node;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part<'a> {
     Text(&'a str),
@@ -33,18 +29,6 @@ pub(crate) fn parts(mut rest: &str) -> impl Iterator<Item = Part<'_>> {
 
 pub(crate) fn variables(value: &str) -> impl Iterator<Item = &str> {
     parts(value).filter_map(|part| if let Part::Variable(name) = part { Some(name) } else { None })
-}
-
-/// Nodes by name, so that looking many up stays fast in a large object. Of two with one name, the last is kept.
-pub(crate) fn index<'t>(
-    nodes: impl Iterator<Item = Node<'t>>,
-    name: fn(&Node<'t>) -> &'t str,
-) -> BTreeMap<&'t str, Node<'t>> {
-    let mut map = BTreeMap::new();
-    for node in nodes {
-        map.insert(name(&node), node);
-    }
-    map
 }
 
 #[cfg(test)]

@@ -5,16 +5,20 @@ use std::ops::Deref;
 use serde_json::Value;
 
 use super::env::{self, Part};
+use super::workload::SecretUse;
 use super::{Config, Judge, Lookup, Object, Workload, World};
 use crate::Profile;
 use crate::k8s::Kind;
 use crate::standard::{OTEL_ATTRIBUTES, PORT, SELF_URL};
-use crate::tree::Node;
+use crate::tree::{Index, Node};
 
 pub(crate) struct Subject<'t> {
     workload: Workload<'t>,
     pub profile: &'t Profile,
     pub world: &'t dyn World<'t>,
+    /// The agent container's `env`. Of two entries with one name, the last counts.
+    pub env: Index<'t>,
+    pub secret_uses: Vec<SecretUse<'t>>,
     pub config: Config<'t>,
     pub service: Lookup<&'t Object<'t>>,
     pub account: Lookup<&'t Object<'t>>,
@@ -58,7 +62,9 @@ impl<'t> Subject<'t> {
             Some(Lookup::Found(service)) => Lookup::Found(service),
             Some(by_name) => world.service_selecting(&workload).found().map_or(by_name, Lookup::Found),
         };
-        let mut subject = Self { workload, profile, world, config, service, account: Lookup::Unknown };
+        let (env, secret_uses) = (Index::of(workload.container.get("env")), workload.secret_uses());
+        let mut subject =
+            Self { workload, profile, world, env, secret_uses, config, service, account: Lookup::Unknown };
         if subject.has_right_account() {
             subject.account = find(Kind::ServiceAccount, workload.service_account().text());
         }
@@ -93,9 +99,14 @@ impl<'t> Subject<'t> {
         if self.is_at_home() { self.profile.service_account.contains(account) } else { account != "default" }
     }
 
+    /// Whether no later `env` entry overrides this one.
+    pub fn is_in_force(&self, entry: Node<'t>) -> bool {
+        self.env.get(entry.name()).is_some_and(|last| last.is(&entry))
+    }
+
     /// The value that the agent container gets for a variable, from `env` or else from its ConfigMaps.
     pub fn variable(&self, name: &str) -> Lookup<Node<'t>> {
-        match self.env(name).map(|entry| entry.get("value")) {
+        match self.env.get(name).map(|entry| entry.get("value")) {
             Some(value) if value.exists() && env::variables(value.text()).next().is_none() => Lookup::Found(value),
             Some(_) => Lookup::Unknown,
             None => self.config.get(name),
@@ -152,8 +163,7 @@ impl<'t> Subject<'t> {
         if !value.contains('$') {
             return value.into();
         }
-        let earlier = env::index(self.container.get("env").items().take_while(|other| !other.is(&entry)), Node::name);
-        let resolve = |name: &str| match earlier.get(name) {
+        let resolve = |name: &str| match self.env.before(entry, name) {
             Some(other) if other.at("valueFrom.fieldRef.fieldPath").text() == "metadata.namespace" => {
                 Some(self.namespace())
             }

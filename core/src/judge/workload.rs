@@ -62,13 +62,11 @@ impl<'t> Workload<'t> {
 
     /// Sidecars, init containers and ephemeral containers too.
     pub fn containers(&self) -> impl Iterator<Item = Node<'t>> + use<'t> {
-        let pod = self.pod;
-        ["containers", "initContainers", "ephemeralContainers"].into_iter().flat_map(move |list| pod.get(list).items())
+        self.container_lists().into_iter().flat_map(|list| list.items())
     }
 
-    /// The agent container's `env` entry that counts: the last with the name.
-    pub fn env(&self, name: &str) -> Option<Node<'t>> {
-        self.container.get("env").items().filter(|entry| entry.name() == name).last()
+    pub fn container_lists(&self) -> [Node<'t>; 3] {
+        ["containers", "initContainers", "ephemeralContainers"].map(|list| self.pod.get(list))
     }
 
     /// The entry of the agent container's `ports` that is the agent port.
@@ -83,7 +81,7 @@ impl<'t> Workload<'t> {
 
     pub fn secret_uses(&self) -> Vec<SecretUse<'t>> {
         let mut uses = Vec::new();
-        self.references(["valueFrom.secretKeyRef", "secretRef", "secret"], &mut |reference| {
+        self.references(["secretKeyRef", "secretRef", "secret"], &mut |reference| {
             let is_volume = reference.parent().parent().key() == "volumes";
             uses.push(SecretUse { name: reference.get(if is_volume { "secretName" } else { "name" }), reference });
         });
@@ -93,7 +91,7 @@ impl<'t> Workload<'t> {
     /// The name of a ConfigMap for each place where the pod uses one.
     pub fn config_map_uses(&self) -> Vec<&'t str> {
         let mut names = Vec::new();
-        self.references(["valueFrom.configMapKeyRef", "configMapRef", "configMap"], &mut |reference| {
+        self.references(["configMapKeyRef", "configMapRef", "configMap"], &mut |reference| {
             names.push(reference.name());
         });
         names
@@ -101,15 +99,15 @@ impl<'t> Workload<'t> {
 
     /// Visits what stands under the given keys in every `env` entry, `envFrom` entry, and volume or projected source.
     fn references(&self, [env, env_from, volume]: [&'t str; 3], visit: &mut dyn FnMut(Node<'t>)) {
-        let mut visit_all =
-            |list: Node<'t>, keys| list.items().filter_map(|item| item.at(keys).present()).for_each(&mut *visit);
+        let mut look_in = |holder: Node<'t>, key| holder.get(key).present().map_or((), &mut *visit);
         for container in self.containers() {
-            visit_all(container.get("env"), env);
-            visit_all(container.get("envFrom"), env_from);
+            let sources = container.get("env").items().filter_map(|entry| entry.get("valueFrom").present());
+            sources.for_each(|source| look_in(source, env));
+            container.get("envFrom").items().for_each(|source| look_in(source, env_from));
         }
-        visit_all(self.pod.get("volumes"), volume);
-        for projected in self.pod.get("volumes").items() {
-            visit_all(projected.at("projected.sources"), volume);
+        for source in self.pod.get("volumes").items() {
+            look_in(source, volume);
+            source.at("projected.sources").items().for_each(|source| look_in(source, volume));
         }
     }
 

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use std::collections::BTreeMap;
+use crate::tree::Index;
 
 pub(super) static RULE: Rule = Rule {
     id: "env-duplicate",
@@ -19,13 +19,17 @@ pub(super) static RULE: Rule = Rule {
 
 fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
     for container in agent.containers() {
-        let mut seen = BTreeMap::new();
-        for name in container.get("env").items().filter_map(|entry| entry.get("name").present()) {
-            if let Some(first) = seen.insert(name.text(), name) {
+        let list = container.get("env");
+        let env = if container.is(&agent.container) { &agent.env } else { &Index::of(list) };
+        if !env.has_repeats() {
+            continue;
+        }
+        for name in list.items().filter_map(|entry| entry.get("name").present()) {
+            if let Some(first) = env.before(name.parent(), name.text()) {
                 let help = "keep one, then apply twice: `kubectl apply` first deletes both";
                 flags
                     .add(name, format!("{} is set twice, and the last one wins", show(name.text())), help)
-                    .see(first, "first set here");
+                    .see(first.get("name"), "first set here");
             }
         }
     }

@@ -1,6 +1,4 @@
 use super::prelude::*;
-use std::collections::BTreeMap;
-
 use crate::judge::env::{self, Part};
 use crate::judge::injected;
 use crate::secrets;
@@ -23,30 +21,19 @@ pub(super) static RULE: Rule = Rule {
     ),
 };
 
-type Entries<'t> = BTreeMap<&'t str, Node<'t>>;
-
 fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
-    let entries = agent.container.get("env").items();
-    let last = env::index(entries.clone(), Node::name);
     let loads_secret = agent.container.get("envFrom").items().any(|source| source.get("secretRef").exists());
-    let mut earlier = Entries::new();
-    for entry in entries {
+    for entry in agent.container.get("env").items() {
         let name = entry.name();
         let is_reserved = name.is_empty() || name.starts_with("OTEL_") || entry.at("valueFrom.secretKeyRef").exists();
-        if !is_reserved && last.get(name).is_some_and(|last| last.is(&entry)) {
-            check_entry(agent, entry, &earlier, loads_secret, flags);
+        if !is_reserved && agent.is_in_force(entry) {
+            check_entry(agent, entry, loads_secret, flags);
         }
-        earlier.insert(name, entry);
     }
 }
 
-fn check_entry<'t>(
-    agent: &Subject<'t>,
-    entry: Node<'t>,
-    earlier: &Entries<'t>,
-    loads_secret: bool,
-    flags: &mut Flags<'t>,
-) {
+fn check_entry<'t>(agent: &Subject<'t>, entry: Node<'t>, loads_secret: bool, flags: &mut Flags<'t>) {
+    let is_set_earlier = |name: &str| agent.env.before(entry, name).is_some();
     let (name, value) = (entry.name(), entry.get("value").text());
     if holds_literal_secret(name, value, agent.profile) {
         let help = "move it to Key Vault, read it with a secretKeyRef, and rotate it";
@@ -54,7 +41,7 @@ fn check_entry<'t>(
         return;
     }
     let resolves = |variable: &str| {
-        earlier.contains_key(variable)
+        is_set_earlier(variable)
             || loads_secret
             // The kubelet sets these for every Service in the namespace.
 || variable.ends_with("_SERVICE_HOST") || variable.contains("_SERVICE_PORT")
@@ -72,9 +59,7 @@ fn check_entry<'t>(
                 format!("{} is set inline", show(name)),
                 "move it to the agent's ConfigMap, which an inline entry overrides unseen",
             )
-            .fix(Safe, || {
-                move_to_config_map(agent, entry).filter(|_| !earlier.contains_key(name)).into_iter().flatten()
-            });
+            .fix(Safe, || move_to_config_map(agent, entry).filter(|_| !is_set_earlier(name)).into_iter().flatten());
     }
 }
 

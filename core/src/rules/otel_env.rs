@@ -52,7 +52,7 @@ fn check_variable<'t>(
         ),
         _ => format!("set it inline to {}, or {otherwise}", show(wanted)),
     };
-    let Some(entry) = agent.env(name) else {
+    let Some(entry) = agent.env.get(name) else {
         let list = agent.container.get("env");
         // An inline entry wins over the ConfigMap's, so it must say the same if nothing is to change.
         let loaded = agent.config.get(name).found().map(|value| value.text());

@@ -1,6 +1,6 @@
 use super::prelude::*;
 use crate::Language;
-use crate::judge::env;
+use crate::tree::Index;
 
 pub(super) static RULE: Rule = Rule {
     id: "otel-injection",
@@ -42,14 +42,15 @@ fn check_inject<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
 
 fn check_container_names<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
     let (annotation, own) = (agent.pod_annotations.get(CONTAINER_NAMES), agent.container.name());
-    let (listed, real) = (annotation.text(), env::index(agent.containers(), Node::name));
+    let (listed, lists) = (annotation.text(), agent.container_lists().map(Index::of));
+    let is_real = |name: &str| lists.iter().any(|list| list.get(name).is_some());
     let (fault, part) = if own.is_empty() {
         return;
     } else if !listed.split(',').any(|name| name.trim() == own) {
         (format!("does not list the agent container, {}", show(own)), "")
     } else if listed.contains(char::is_whitespace) {
         ("has a space in it".into(), " ")
-    } else if let Some(stranger) = listed.split(',').find(|name| !real.contains_key(name)) {
+    } else if let Some(stranger) = listed.split(',').find(|name| !is_real(name)) {
         (format!("lists {}, which is no container of the pod", show(stranger)), stranger)
     } else {
         return;
@@ -60,7 +61,7 @@ fn check_container_names<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
         Unsafe,
         || {
             let mut names: Vec<_> =
-                listed.split(',').map(str::trim).filter(|name| real.contains_key(name) && !name.is_empty()).collect();
+                listed.split(',').map(str::trim).filter(|name| is_real(name) && !name.is_empty()).collect();
             if !names.contains(&own) {
                 names.insert(0, own);
             }

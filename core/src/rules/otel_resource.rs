@@ -23,7 +23,8 @@ pub(crate) fn attribute<'a>(list: &'a str, name: &str) -> Option<Cow<'a, str>> {
 }
 
 fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
-    let Some(entry) = agent.env(OTEL_ATTRIBUTES).filter(|entry| !entry.get("value").text().trim().is_empty()) else {
+    let Some(entry) = agent.env.get(OTEL_ATTRIBUTES).filter(|entry| !entry.get("value").text().trim().is_empty())
+    else {
         return;
     };
     let (value, list) = (entry.get("value"), agent.expand(entry));

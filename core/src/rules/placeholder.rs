@@ -43,7 +43,7 @@ fn check_pod<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
     for layer in &agent.config.layers {
         check(layer.reference.get("name"), flags);
     }
-    for entry in [OTEL_SERVICE_NAME, OTEL_ATTRIBUTES].into_iter().filter_map(|name| agent.env(name)) {
+    for entry in [OTEL_SERVICE_NAME, OTEL_ATTRIBUTES].into_iter().filter_map(|name| agent.env.get(name)) {
         check(entry.get("value"), flags);
     }
 }

@@ -14,9 +14,8 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
-    let uses = agent.secret_uses();
     for secret in agent.profile.secret.all() {
-        let references = uses.iter().filter(|used| used.name.text() == secret).map(|used| used.reference);
+        let references = agent.secret_uses.iter().filter(|used| used.name.text() == secret).map(|used| used.reference);
         let keys = references
             .filter(|reference| !reference.get("optional").is_true())
             .flat_map(|reference| [reference].into_iter().chain(reference.get("items").items()))

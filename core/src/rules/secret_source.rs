@@ -14,7 +14,7 @@ pub(super) static RULE: Rule = Rule {
 
 fn check<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
     let synced = &agent.profile.secret;
-    for name in agent.secret_uses().into_iter().map(|used| used.name).filter(|name| !name.is_empty()) {
+    for name in agent.secret_uses.iter().map(|used| used.name).filter(|name| !name.is_empty()) {
         if !synced.contains(name.text()) {
             let help =
                 format!("put the value in Key Vault and read it from {}, or it is never rotated", show(synced.first()));

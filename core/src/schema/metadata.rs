@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::k8s::{Kind, names};
-use crate::tree::{Node, Shape};
+use crate::tree::{Index, Node, Shape};
 
 impl<'t> Checker<'_, 't> {
     pub(super) fn metadata_relations(&mut self, name: &str, node: Node<'t>) {
@@ -31,9 +31,9 @@ impl<'t> Checker<'_, 't> {
                     "keep a ConfigMap under 1 MiB",
                 );
                 if !binary.is_empty() {
-                    let keys = crate::judge::env::index(data.entries(), Node::key);
+                    let keys = Index::of(data);
                     binary.entries().for_each(|entry| {
-                        self.require(!keys.contains_key(entry.key()), entry, "is also in `data`", "keep one");
+                        self.require(keys.get(entry.key()).is_none(), entry, "is also in `data`", "keep one");
                     });
                 }
             }

@@ -6,30 +6,33 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 
 use super::{Shape, Span, Tree};
 
-impl Tree {
-    pub fn from_json(json: &[u8]) -> Result<Self, String> {
+impl<'s> Tree<'s> {
+    pub fn from_json(json: &'s [u8]) -> Result<Self, String> {
         // Checking all the bytes at once is much faster than string by string.
         let json = std::str::from_utf8(json).map_err(|error| error.to_string())?;
-        // Pages that are reserved and never touched cost nothing, while growing would copy.
-        let mut tree = Self::with_capacity((json.len() / 16).min(1024), json.len());
+        // In a new instance, each page that is touched costs as much as reading a kilobyte. The slots come last on the heap,
+        // where they can grow and shrink in place.
+        let mut tree = Self { source: json, ..Self::with_capacity(0, 128) };
+        tree.slots.reserve_exact(json.len() / 32);
         let mut reader = serde_json::Deserializer::from_str(json);
         Place { tree: &mut tree, parent: 0, key: Span::default(), index: 0 }
             .deserialize(&mut reader)
             .and_then(|()| reader.end())
             .map_err(|error| error.to_string())?;
+        tree.slots.shrink_to_fit();
         Ok(tree)
     }
 }
 
 /// Where the next value goes.
-struct Place<'a> {
-    tree: &'a mut Tree,
+struct Place<'a, 's> {
+    tree: &'a mut Tree<'s>,
     parent: u32,
     key: Span,
     index: u32,
 }
 
-impl Place<'_> {
+impl Place<'_, '_> {
     fn push(&mut self, shape: Shape, text: &str) -> u32 {
         self.tree.push(self.parent, self.key, self.index, shape, text)
     }
@@ -41,14 +44,16 @@ impl Place<'_> {
 
     /// The parts of an object that no rule reads. They are often half of it.
     fn skips(&self, key: Span) -> bool {
-        matches!(
-            (self.tree.string(key), self.tree.string(self.key)),
-            ("managedFields", "metadata") | ("status", "object" | "oldObject")
-        )
+        let (is, is_in) = (|name| self.tree.spells(key, name), |name| self.tree.spells(self.key, name));
+        match key.range().len() {
+            13 => is("managedFields") && is_in("metadata"),
+            6 => is("status") && (is_in("object") || is_in("oldObject")),
+            _ => false,
+        }
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Place<'_> {
+impl<'de> DeserializeSeed<'de> for Place<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<(), D::Error> {
@@ -56,7 +61,7 @@ impl<'de> DeserializeSeed<'de> for Place<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Place<'_> {
+impl<'de> Visitor<'de> for Place<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -111,9 +116,9 @@ impl<'de> Visitor<'de> for Place<'_> {
     }
 }
 
-struct Key<'a>(&'a mut Tree);
+struct Key<'a, 's>(&'a mut Tree<'s>);
 
-impl<'de> DeserializeSeed<'de> for Key<'_> {
+impl<'de> DeserializeSeed<'de> for Key<'_, '_> {
     type Value = Span;
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Span, D::Error> {
@@ -121,7 +126,7 @@ impl<'de> DeserializeSeed<'de> for Key<'_> {
     }
 }
 
-impl Visitor<'_> for Key<'_> {
+impl Visitor<'_> for Key<'_, '_> {
     type Value = Span;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

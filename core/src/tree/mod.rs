@@ -3,11 +3,13 @@
 //! A tree is two flat buffers, so building one costs a handful of allocations however large it is.
 
 mod de;
+mod index;
 mod json;
 mod node;
 mod path;
 
 pub(crate) use de::typed;
+pub(crate) use index::Index;
 pub(crate) use node::Node;
 pub(crate) use path::{Path, Step, field_path};
 
@@ -92,32 +94,67 @@ pub(crate) struct Slot {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Tree {
+pub(crate) struct Tree<'s> {
     pub slots: Vec<Slot>,
     pub origins: Vec<Origin>,
+    /// A text that strings are borrowed from where they can be. Spans count through it, and on through `strings`.
+    source: &'s str,
     strings: String,
 }
 
-impl Tree {
+impl Tree<'_> {
     pub fn with_capacity(slots: usize, bytes: usize) -> Self {
-        Self { slots: Vec::with_capacity(slots), origins: Vec::new(), strings: String::with_capacity(bytes) }
+        Self { slots: Vec::with_capacity(slots), strings: String::with_capacity(bytes), ..Self::default() }
     }
 
     pub fn root(&self) -> Node<'_> {
         Node::new(self, 0)
     }
 
+    #[inline(always)]
     pub fn intern(&mut self, text: &str) -> Span {
-        let start = self.strings.len();
-        self.strings.push_str(text);
-        Span::new(start, self.strings.len())
+        if text.is_empty() {
+            return Span::default();
+        }
+        let mut start = text.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
+        if start >= self.source.len() {
+            start = self.source.len() + self.strings.len();
+            self.strings.push_str(text);
+        }
+        Span::new(start, start + text.len())
+    }
+
+    /// The buffer that holds a span, and where in it.
+    #[inline(always)]
+    fn locate(&self, span: Span) -> (&str, Range<usize>) {
+        match (span.start as usize).checked_sub(self.source.len()) {
+            Some(start) => (&self.strings, start..start + span.range().len()),
+            None => (self.source, span.range()),
+        }
     }
 
     pub fn string(&self, span: Span) -> &str {
-        self.strings.get(span.range()).unwrap_or_default()
+        let (buffer, range) = self.locate(span);
+        buffer.get(range).unwrap_or_default()
+    }
+
+    /// The hottest comparison there is. In WebAssembly, `==` on strings is a call that goes byte by byte.
+    #[inline(always)]
+    fn spells(&self, span: Span, text: &str) -> bool {
+        if (span.end - span.start) as usize != text.len() {
+            return false;
+        }
+        let (buffer, range) = self.locate(span);
+        let (own, text) = (buffer.as_bytes().get(range).unwrap_or_default(), text.as_bytes());
+        match text.len() {
+            4..=8 => ends::<4>(own) == ends::<4>(text),
+            9..=16 => ends::<8>(own) == ends::<8>(text),
+            _ => own == text,
+        }
     }
 
     /// Adds a value. A list or map takes all that is pushed until it is closed.
+    #[inline(always)]
     pub fn push(&mut self, parent: u32, key: Span, index: u32, shape: Shape, text: &str) -> u32 {
         let (id, text) = (self.slots.len() as u32, self.intern(text));
         self.slots.push(Slot { shape, parent, end: id + 1, index, key, text, shadowed: false });
@@ -134,4 +171,15 @@ impl Tree {
         let within = move |child: u32| (child < end).then_some(child);
         std::iter::successors(within(id + 1), move |&child| within(self.slots[child as usize].end))
     }
+}
+
+/// The first and the last `N` bytes, as numbers.
+#[inline(always)]
+fn ends<const N: usize>(bytes: &[u8]) -> Option<(u64, u64)> {
+    let number = |chunk: &[u8; N]| {
+        let mut wide = [0; 8];
+        wide[..N].copy_from_slice(chunk);
+        u64::from_le_bytes(wide)
+    };
+    Some((number(bytes.first_chunk()?), number(bytes.last_chunk()?)))
 }

@@ -9,7 +9,7 @@ const NAMED_LISTS: [&str; 5] = ["containers", "initContainers", "ephemeralContai
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Node<'t> {
-    tree: &'t Tree,
+    tree: &'t Tree<'t>,
     /// The node itself or, when keys are missing, the nearest parent that exists.
     id: u32,
     /// The keys from `id` down to this node. No rule looks deeper than three into what is not there.
@@ -17,10 +17,11 @@ pub(crate) struct Node<'t> {
 }
 
 impl<'t> Node<'t> {
-    pub fn new(tree: &'t Tree, id: u32) -> Self {
+    pub fn new(tree: &'t Tree<'t>, id: u32) -> Self {
         Self { tree, id, missing: [None; 3] }
     }
 
+    #[inline(always)]
     fn slot(&self) -> &'t Slot {
         &self.tree.slots[self.id as usize]
     }
@@ -35,6 +36,7 @@ impl<'t> Node<'t> {
     }
 
     /// Whether the key stands in the document, be it with a null value.
+    #[inline(always)]
     pub fn is_written(&self) -> bool {
         self.missing[0].is_none()
     }
@@ -45,7 +47,7 @@ impl<'t> Node<'t> {
 
     /// Null counts as absent, as it does for the API server.
     pub fn exists(&self) -> bool {
-        !matches!(self.shape(), Shape::Null)
+        self.is_written() && !matches!(self.slot().shape, Shape::Null)
     }
 
     pub fn present(self) -> Option<Self> {
@@ -53,15 +55,8 @@ impl<'t> Node<'t> {
     }
 
     pub fn get(&self, key: &'t str) -> Self {
-        if matches!(self.shape(), Shape::Map) {
-            let (mut id, end) = (self.id + 1, self.slot().end);
-            while id < end {
-                let slot = &self.tree.slots[id as usize];
-                if slot.key.range().len() == key.len() && !slot.shadowed && self.tree.string(slot.key) == key {
-                    return Self::new(self.tree, id);
-                }
-                id = slot.end;
-            }
+        if let Some(id) = self.find(key) {
+            return Self::new(self.tree, id);
         }
         let mut absent = *self;
         if let Some(free) = absent.missing.iter_mut().find(|key| key.is_none()) {
@@ -70,9 +65,28 @@ impl<'t> Node<'t> {
         absent
     }
 
+    fn find(&self, key: &str) -> Option<u32> {
+        let own = self.slot();
+        if self.is_written() && matches!(own.shape, Shape::Map) {
+            let (mut id, end) = (self.id + 1, own.end);
+            while id < end {
+                let slot = &self.tree.slots[id as usize];
+                if self.tree.spells(slot.key, key) && !slot.shadowed {
+                    return Some(id);
+                }
+                id = slot.end;
+            }
+        }
+        None
+    }
+
     /// Follows several keys, given with dots between them.
-    pub fn at(&self, keys: &'t str) -> Self {
-        keys.split('.').fold(*self, |node, key| node.get(key))
+    pub fn at(&self, mut keys: &'t str) -> Self {
+        let mut node = *self;
+        while let Some(dot) = keys.bytes().position(|byte| byte == b'.') {
+            (node, keys) = (node.get(&keys[..dot]), &keys[dot + 1..]);
+        }
+        node.get(keys)
     }
 
     fn children(&self, of: Shape) -> Children<'t> {
@@ -99,7 +113,7 @@ impl<'t> Node<'t> {
     }
 
     pub fn name(&self) -> &'t str {
-        self.get("name").text()
+        self.find("name").map_or("", |id| self.with_id(id).text())
     }
 
     pub fn key(&self) -> &'t str {
@@ -150,7 +164,7 @@ impl<'t> Node<'t> {
     }
 
     fn steps(&self, root: u32, named_lists: &[&str]) -> Path {
-        let mut steps = Vec::new();
+        let mut steps = Vec::with_capacity(12);
         let mut node = self.with_id(self.id);
         while node.id > root {
             let parent = node.parent();
@@ -206,7 +220,7 @@ impl<'t> Node<'t> {
 
 #[derive(Clone)]
 pub(crate) struct Children<'t> {
-    tree: &'t Tree,
+    tree: &'t Tree<'t>,
     next: u32,
     end: u32,
 }

@@ -31,7 +31,7 @@ impl Display for Path {
 
 fn write_key(out: &mut dyn Write, key: &str, first: bool) -> fmt::Result {
     if !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')) {
-        write!(out, "{}{key}", if first { "" } else { "." })
+        out.write_str(if first { "" } else { "." }).and_then(|()| out.write_str(key))
     } else {
         write!(out, "[\"{}\"]", Escaped(key))
     }

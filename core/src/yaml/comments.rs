@@ -3,7 +3,7 @@
 use crate::tree::{Shape, Span, Tree};
 
 /// From each `#` that starts a comment to the end of its line.
-pub(crate) fn comments(text: &str, tree: &Tree) -> Vec<Span> {
+pub(crate) fn comments(text: &str, tree: &Tree<'_>) -> Vec<Span> {
     let values =
         tree.slots.iter().zip(&tree.origins).filter(|(slot, _)| !matches!(slot.shape, Shape::List | Shape::Map));
     let mut scalars: Vec<Span> =

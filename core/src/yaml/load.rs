@@ -18,7 +18,7 @@ pub(crate) struct SyntaxError {
 
 #[derive(Debug, Default)]
 pub(crate) struct Loaded {
-    pub tree: Tree,
+    pub tree: Tree<'static>,
     /// Entries whose key was already written in their mapping: the later one, and the earlier.
     pub duplicates: Vec<(u32, u32)>,
     /// The start of a further document, which kubectl would pass over in silence.
