@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::mpsc;
 
 use anyhow::{Context, Result, ensure};
-use ignore::WalkBuilder;
+use ignore::{WalkBuilder, WalkState};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use plimsoll_core::{CheckOptions, MAX_FILE_BYTES, Profile, Role, Source};
 use rayon::prelude::*;
@@ -110,8 +111,11 @@ pub fn walk(root: &Path, excludes: &Gitignore) -> Result<Vec<PathBuf>> {
         let is_excluded = |path| excludes.matched(path, is_folder).is_ignore();
         entry.file_name() != ".git" && !is_excluded(path) && !is_excluded(path.strip_prefix(&top).unwrap_or(path))
     };
+    let (sender, entries) = mpsc::channel();
+    let walk = WalkBuilder::new(root).hidden(false).ignore(false).require_git(false).filter_entry(is_wanted).build_parallel();
+    walk.run(|| Box::new(|entry| sender.send(entry).map_or(WalkState::Quit, |()| WalkState::Continue)));
     let mut files = Vec::new();
-    for entry in WalkBuilder::new(root).hidden(false).ignore(false).require_git(false).filter_entry(is_wanted).build() {
+    for entry in entries.try_iter() {
         let entry = entry?;
         let path = entry.path().strip_prefix(".").unwrap_or(entry.path());
         let is_file = entry.file_type().is_some_and(|kind| kind.is_file() || (kind.is_symlink() && path.is_file()));

@@ -30,7 +30,7 @@ pub(super) fn reason(source: &Source, docs: &[Doc<'_>]) -> Option<Reason> {
         || broken.clone().any(|(text, error)| has_action_near(text, error.span.start as usize))
     {
         Some(Reason::Template)
-    } else if roots().any(|root| is_json_patch(root) || has_patch_directive(root, &source.text)) {
+    } else if roots().any(is_json_patch) || (source.text.contains("$patch") && roots().any(has_patch_directive)) {
         Some(Reason::Patch)
     } else if roots().any(is_object) || broken.any(|(text, _)| source.role == Role::Named || mentions_type(text)) {
         None
@@ -81,9 +81,6 @@ fn is_json_patch(root: Node<'_>) -> bool {
     root.items().next().is_some_and(|first| first.get("op").exists() && first.get("path").exists())
 }
 
-fn has_patch_directive(node: Node<'_>, text: &str) -> bool {
-    fn search(node: Node<'_>) -> bool {
-        node.get("$patch").shape() == Shape::String || node.entries().chain(node.items()).any(search)
-    }
-    text.contains("$patch") && search(node)
+fn has_patch_directive(node: Node<'_>) -> bool {
+    node.get("$patch").shape() == Shape::String || node.entries().chain(node.items()).any(has_patch_directive)
 }

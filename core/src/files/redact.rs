@@ -10,9 +10,13 @@ use crate::yaml;
 /// `text` with `*` for each character of anything that may be a secret. Lines and columns stay where they were.
 pub fn redact(text: &str) -> String {
     let mut hidden = vec![false; text.len()];
-    for piece in yaml::split(text) {
-        let ranges = yaml::load(piece).ok().filter(|loaded| loaded.dropped.is_none());
-        for range in ranges.map_or_else(|| in_broken(piece.text), |loaded| in_document(piece.text, &loaded.tree)) {
+    let pieces = yaml::split(text);
+    let found = super::map_each(&pieces, |&piece| match yaml::load(piece) {
+        Ok(loaded) if loaded.dropped.is_none() => in_document(piece.text, &loaded.tree),
+        _ => in_broken(piece.text),
+    });
+    for (piece, ranges) in pieces.iter().zip(found) {
+        for range in ranges {
             hidden[piece.start + range.start..piece.start + range.end].fill(true);
         }
     }
