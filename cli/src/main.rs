@@ -11,6 +11,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Reading YAML on several threads is mostly small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The exit codes, which are a public interface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
