@@ -7,8 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc;
 
 use anyhow::{Context, Result, ensure};
-use ignore::{WalkBuilder, WalkState};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::{WalkBuilder, WalkState};
 use plimsoll_core::{CheckOptions, MAX_FILE_BYTES, Profile, Role, Source};
 use rayon::prelude::*;
 
@@ -112,7 +112,8 @@ pub fn walk(root: &Path, excludes: &Gitignore) -> Result<Vec<PathBuf>> {
         entry.file_name() != ".git" && !is_excluded(path) && !is_excluded(path.strip_prefix(&top).unwrap_or(path))
     };
     let (sender, entries) = mpsc::channel();
-    let walk = WalkBuilder::new(root).hidden(false).ignore(false).require_git(false).filter_entry(is_wanted).build_parallel();
+    let walk =
+        WalkBuilder::new(root).hidden(false).ignore(false).require_git(false).filter_entry(is_wanted).build_parallel();
     walk.run(|| Box::new(|entry| sender.send(entry).map_or(WalkState::Quit, |()| WalkState::Continue)));
     let mut files = Vec::new();
     for entry in entries.try_iter() {

@@ -5,7 +5,9 @@ use std::process::Command;
 use std::time::Instant;
 
 use plimsoll_core::{Agent, NoHelm, Profile, RenderOptions, render};
-use plimsoll_tests::{median, plimsoll, root, run};
+use plimsoll_tests::{median, plimsoll, require, root, run};
+
+const ROUNDS: usize = 9;
 
 /// Writes `fleet/agent-N/k8s/` and `stream.yaml`. One agent in twenty has a fault that both tools find.
 fn write_fleet(folder: &Path, agents: usize) {
@@ -32,57 +34,56 @@ fn write_fleet(folder: &Path, agents: usize) {
     std::fs::write(folder.join("stream.yaml"), stream).expect("a file");
 }
 
-/// The median seconds and peak MiB of a command that must find each fault.
-fn measure(command: &Command, folder: &Path, agents: usize, rounds: usize) -> (f64, f64) {
-    let mut timed = Command::new("/usr/bin/time");
+/// The seconds and peak MiB of a command that must find each fault.
+fn measure(command: &Command, folder: &Path, agents: usize) -> (f64, f64) {
+    let mut timed = Command::new("time");
     timed.args(["--format=%M", "--"]).arg(command.get_program()).args(command.get_args()).current_dir(folder);
-    let samples = (0..rounds).map(|_| {
-        let start = Instant::now();
-        let ran = run(&mut timed, "");
-        let seconds = start.elapsed().as_secs_f64();
-        let faults = ran
-            .stdout
-            .lines()
-            .filter(|line| line.contains("error[service-account]") || line.contains("service-account:"))
-            .count();
-        assert_eq!((ran.code, faults), (Some(1), agents / 20), "{}", ran.stderr);
-        (
-            seconds,
-            ran.stderr.lines().last().and_then(|kib| kib.parse::<f64>().ok()).expect("GNU time's figure") / 1024.0,
-        )
-    });
-    let (seconds, memory) = samples.unzip();
-    (median(seconds), median(memory))
+    let start = Instant::now();
+    let ran = run(&mut timed, "");
+    let seconds = start.elapsed().as_secs_f64();
+    let is_fault = |line: &&str| line.contains("error[service-account]") || line.contains("service-account:");
+    assert_eq!((ran.code, ran.stdout.lines().filter(is_fault).count()), (Some(1), agents / 20), "{}", ran.stderr);
+    let kib = ran.stderr.lines().last().and_then(|kib| kib.parse::<f64>().ok()).expect("GNU time's figure");
+    (seconds, kib / 1024.0)
 }
 
 fn main() {
+    require!("conftest", "time");
     let [small, large] = [1_000, 10_000].map(|agents| {
         let folder = tempfile::tempdir().expect("a folder");
         write_fleet(folder.path(), agents);
-        folder
+        (folder, agents)
     });
-    let row = |what: &str, (seconds, memory): (f64, f64), ratio: String| {
-        println!("| {what} | {:.0} ms | {memory:.0} MiB | {ratio} |", seconds * 1000.0);
-    };
-    println!("| run | time | peak memory | ratio |\n| --- | --: | --: | --- |");
-
     let mut conftest = Command::new("conftest");
     conftest
         .args(["test", "--namespace=standard", "--policy"])
         .arg(root().join("tests/benches/baseline/standard.rego"))
         .arg("fleet");
-    let theirs = measure(&conftest, small.path(), 1_000, 3);
+    let [folders, stream] = ["fleet", "stream.yaml"].map(|path| {
+        let mut command = plimsoll();
+        command.args(["check", path]);
+        command
+    });
+
+    // They take turns, so that the machine's moods fall on all alike.
+    let runs = [(&conftest, &small), (&folders, &small), (&folders, &large), (&stream, &small), (&stream, &large)];
+    let rounds: Vec<_> =
+        (0..ROUNDS).map(|_| runs.map(|(command, (folder, agents))| measure(command, folder.path(), *agents))).collect();
+    let medians = std::array::from_fn(|index| {
+        let (seconds, memory) = rounds.iter().map(|round| round[index]).unzip();
+        (median(seconds), median(memory))
+    });
+    let [theirs, folders, more_folders, stream, longer_stream] = medians;
+
+    let row = |what: &str, (seconds, memory): (f64, f64), ratio: String| {
+        println!("| {what} | {:.0} ms | {memory:.0} MiB | {ratio} |", seconds * 1000.0);
+    };
+    let growth =
+        |(large, _): (f64, f64), (small, _): (f64, f64)| format!("{:.1} times the time for 1,000", large / small);
+    println!("| run | time | peak memory | ratio |\n| --- | --: | --: | --- |");
     row("conftest, 1,000 agents in folders", theirs, String::new());
-    for (path, layout) in [("fleet", "in folders"), ("stream.yaml", "in one stream")] {
-        let ours = measure(plimsoll().args(["check", path]), small.path(), 1_000, 15);
-        let tenfold = measure(plimsoll().args(["check", path]), large.path(), 10_000, 7);
-        let speed_up =
-            if path == "fleet" { format!("{:.0} times as fast as conftest", theirs.0 / ours.0) } else { String::new() };
-        row(&format!("plimsoll, 1,000 agents {layout}"), ours, speed_up);
-        row(
-            &format!("plimsoll, 10,000 agents {layout}"),
-            tenfold,
-            format!("{:.1} times the time for 1,000", tenfold.0 / ours.0),
-        );
-    }
+    row("plimsoll, 1,000 in folders", folders, format!("{:.0} times as fast as conftest", theirs.0 / folders.0));
+    row("plimsoll, 10,000 in folders", more_folders, growth(more_folders, folders));
+    row("plimsoll, 1,000 in one stream", stream, String::new());
+    row("plimsoll, 10,000 in one stream", longer_stream, growth(longer_stream, stream));
 }

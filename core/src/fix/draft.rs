@@ -18,7 +18,7 @@ const INVALID: &str = "the API server would refuse the result";
 #[derive(Clone)]
 pub(super) struct Draft {
     /// Where the document was in its file.
-    range: Range<usize>,
+    pub range: Range<usize>,
     newline: &'static str,
     version: Rc<Version>,
     /// How many schema findings it had to begin with.
@@ -100,14 +100,15 @@ impl Draft {
         if self.version.faults() > self.faults { Err(INVALID) } else { Ok(()) }
     }
 
-    pub fn write_into(self, file: &mut String) {
+    /// What takes the document's place.
+    pub fn text(&self) -> String {
         let mut text = self.version.text.clone();
         let layout = Layout::new(&self.version.text, &self.version.loaded.tree, self.newline);
         for object in &self.added {
             let gap = if text.ends_with('\n') { "" } else { "\n" };
             text += &format!("{gap}---\n{}", yaml::emit::block(object, layout.indent)).replace('\n', self.newline);
         }
-        file.replace_range(self.range, &text);
+        text
     }
 }
 

@@ -184,8 +184,15 @@ impl Run<'_> {
 
     fn store(&mut self, drafts: Drafts) -> bool {
         let has_changed = !drafts.is_empty();
-        for ((source, _), draft) in drafts.into_iter().rev() {
-            draft.write_into(&mut self.sources[source].text);
+        let drafts: Vec<_> = drafts.into_iter().collect();
+        for in_one_file in drafts.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
+            let ((source, _), _) = in_one_file[0];
+            let (old, mut new, mut copied) = (&self.sources[source].text, String::new(), 0);
+            for (_, draft) in in_one_file {
+                new.extend([&old[copied..draft.range.start], &draft.text()]);
+                copied = draft.range.end;
+            }
+            self.sources[source].text = new + &old[copied..];
         }
         has_changed
     }
