@@ -16,3 +16,4 @@ dependencies:
   - kubernetes-helm=4.2.0
   - opa=1.17.0
   - conftest=0.68.0
+  - time=1.10

@@ -1,6 +1,7 @@
 //! From the paths on the command line to sources, in batches that share a profile.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -37,6 +38,7 @@ impl Inputs {
         let mut groups: BTreeMap<_, Vec<_>> =
             profile.map(|named| (Some(named.to_owned()), Vec::new())).into_iter().collect();
         for (place, (path, role)) in self.list(&here)? {
+            let place = PathBuf::from(place);
             let is_stream = role == Role::Named && (path == Path::new(STDIN) || !path.is_file());
             let folder = if is_stream { &here } else { place.parent().unwrap_or(&here) };
             groups.entry(finder.for_folder(folder)).or_default().push((path, role, (!is_stream).then_some(place)));
@@ -46,7 +48,8 @@ impl Inputs {
     }
 
     /// Every file to read, by its absolute path, with the path as the user would write it.
-    fn list(&self, here: &Path) -> Result<BTreeMap<PathBuf, (PathBuf, Role)>> {
+    /// The keys are strings, which compare many times faster than paths.
+    fn list(&self, here: &Path) -> Result<BTreeMap<OsString, (PathBuf, Role)>> {
         let mut excludes = GitignoreBuilder::new("");
         for pattern in &self.exclude {
             excludes.add_line(None, pattern).with_context(|| format!("--exclude {pattern}"))?;
@@ -55,7 +58,7 @@ impl Inputs {
 
         let (mut files, mut folders) = (BTreeMap::new(), BTreeSet::new());
         let mut add = |path: PathBuf, role: Role| {
-            let (_, known) = files.entry(absolute(here, &path)).or_insert((path, role));
+            let (_, known) = files.entry(absolute(here, &path).into_os_string()).or_insert((path, role));
             *known = role.min(*known);
         };
         for path in &self.paths {

@@ -1,6 +1,7 @@
 //! Finds and reads profiles.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -13,7 +14,7 @@ pub const FILE_NAME: &str = "plimsoll.yaml";
 /// Says which profile file governs a folder, asking the disk about each folder once.
 pub struct Finder<'a> {
     named: Option<&'a Path>,
-    known: HashMap<PathBuf, Option<PathBuf>>,
+    known: HashMap<OsString, Option<PathBuf>>,
 }
 
 impl<'a> Finder<'a> {
@@ -26,7 +27,7 @@ impl<'a> Finder<'a> {
         if let Some(named) = self.named {
             return Some(named.into());
         }
-        if let Some(known) = self.known.get(folder) {
+        if let Some(known) = self.known.get(folder.as_os_str()) {
             return known.clone();
         }
         let found =

@@ -89,7 +89,7 @@ pub(crate) fn in_value(value: &str) -> Option<Evidence> {
 /// Like [`in_value`], and also true of `token=…` and the like, which are not findings but should not be printed.
 pub(crate) fn may_hold_credential(value: &str) -> bool {
     in_value(value).is_some()
-        || TOKEN_PREFIXES.iter().any(|prefix| value.len() > prefix.len() + 7 && value.starts_with(prefix))
+        || (value.len() >= 20 && TOKEN_PREFIXES.iter().any(|prefix| value.starts_with(prefix)))
         || memchr::memchr_iter(b'=', value.as_bytes()).any(|at| is_sensitive_name(word_before(value, at)))
 }
 

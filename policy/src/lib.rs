@@ -16,7 +16,9 @@ pub extern "C" fn wapc_init() {
 }
 
 fn reply(answer: &impl serde::Serialize) -> CallResult {
-    Ok(serde_json::to_vec(answer)?)
+    let mut json = Vec::with_capacity(1536);
+    serde_json::to_writer(&mut json, answer)?;
+    Ok(json)
 }
 
 struct Host;

@@ -105,7 +105,12 @@ impl State {
         let visited = std::mem::replace(&mut self.draft, visit.own);
         self.toast = None;
         if keep {
-            self.replace("This is now part of your draft.").take_from(&visited);
+            let own = self.draft.clone();
+            let brings_profile =
+                visited.profile.as_ref().is_some_and(|text| !text.is_empty()) && visited.profile != own.profile;
+            let with = if brings_profile { ", and its profile has replaced yours" } else { "" };
+            self.replace(format!("This is now part of your draft{with}.")).take_from(&visited);
+            self.file = if self.draft.files == own.files { 0 } else { self.draft.files.len() - 1 };
         }
     }
 

@@ -96,6 +96,13 @@ test("a secret in config never reaches a file, and one click moves it", async ({
   await expect(verdict(page)).toHaveText("Meets the standard");
 });
 
+test("files that are out of date cannot be taken away", async ({ page }) => {
+  await page.goto("./");
+  await expect(button(page, "Copy k8s/configmap.yaml")).toBeVisible();
+  await field(page, "Name").fill("Not Valid");
+  await expect(button(page, /^(Copy .*|Download)$/)).toHaveCount(0);
+});
+
 test("a file is copied and downloaded as it is shown", async ({ page }) => {
   const shown = await file(page, "k8s/configmap.yaml").textContent();
   expect(await copied(page, "k8s/configmap.yaml")).toBe(shown);

@@ -23,15 +23,15 @@ pub fn redact(text: &str) -> String {
     text.char_indices().map(|(at, c)| if hidden[at] && !c.is_whitespace() { '*' } else { c }).collect()
 }
 
-/// Whether YAML holds something that looks like a secret, as the `config-secret` rule judges it.
+/// Whether YAML holds something that looks like a secret: what `config-secret` finds, a known kind of token, or a mention in free text.
 pub fn holds_secret(text: &str) -> bool {
     yaml::split(text).into_iter().any(|piece| match yaml::load(piece) {
         Ok(loaded) => {
-            scalars(&loaded.tree)
-                .any(|node| is_in_secret_object(node) || secrets::detect(name_of(node), node.text(), &[]).is_some())
-                || yaml::comments(piece.text, &loaded.tree)
-                    .iter()
-                    .any(|span| mentions_secret(&piece.text[span.range()]))
+            scalars(&loaded.tree).any(|node| {
+                is_in_secret_object(node)
+                    || mentions_secret(node.text())
+                    || secrets::detect(name_of(node), node.text(), &[]).is_some()
+            }) || yaml::comments(piece.text, &loaded.tree).iter().any(|span| mentions_secret(&piece.text[span.range()]))
         }
         Err(_) => !in_broken(piece.text).is_empty(),
     })
@@ -179,6 +179,9 @@ mod tests {
     fn leaves_references_readable() {
         let text = "env:\n- name: API_KEY # from Key Vault\n  valueFrom: {secretKeyRef: {name: sync, key: api-key}}\nsecrets: {A_TOKEN: a}\n";
         assert_eq!(redact(text), text);
-        assert!(!holds_secret(text) && holds_secret("config: {A_TOKEN: a}"));
+        assert!(!holds_secret(text));
+        for text in ["config: {A_TOKEN: a}", "secrets: {A: sk-0123456789abcdefghij}", r#"a: '{"DB_PASSWORD":"b"}'"#] {
+            assert!(holds_secret(text), "{text}");
+        }
     }
 }

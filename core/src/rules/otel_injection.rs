@@ -42,7 +42,11 @@ fn check_inject<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
 
 fn check_container_names<'t>(agent: &Subject<'t>, flags: &mut Flags<'t>) {
     let (annotation, own) = (agent.pod_annotations.get(CONTAINER_NAMES), agent.container.name());
-    let (listed, lists) = (annotation.text(), agent.container_lists().map(Index::of));
+    let listed = annotation.text();
+    if listed == own {
+        return;
+    }
+    let lists = agent.container_lists().map(Index::of);
     let is_real = |name: &str| lists.iter().any(|list| list.get(name).is_some());
     let (fault, part) = if own.is_empty() {
         return;

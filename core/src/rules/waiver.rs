@@ -52,6 +52,9 @@ fn check<'t>(object: &Object<'t>, profile: &Profile, flags: &mut Flags<'t>) {
 
 /// Marks the flags that `object`'s annotation waives.
 pub(crate) fn apply<'t>(object: &Object<'t>, profile: &Profile, flags: &mut [Flag<'t>]) {
+    if flags.is_empty() || !object.annotation(WAIVERS).exists() {
+        return;
+    }
     let mut waived = Vec::new();
     for (id, refusal) in entries(object, profile) {
         if refusal.is_none() && !waived.contains(&id) {

@@ -177,7 +177,8 @@ impl<'a> Builder<'a> {
         if style == Style::Block {
             span.end = span.start + written.trim_end().len() as u32;
         }
-        if style == Style::DoubleQuoted && written.replace("\\\\", "").contains("\\/") && !is_json(self.text) {
+        let has_escape = style == Style::DoubleQuoted && written.len() != value.len() + 2;
+        if has_escape && written.replace("\\\\", "").contains("\\/") && !is_json(self.text) {
             return error(span, "kubectl does not know the escape `\\/`", "write `/` without a backslash");
         }
         let mut shape = if style == Style::Plain { scalar::resolve(value) } else { Shape::String };
@@ -290,6 +291,18 @@ impl<'a> Builder<'a> {
     /// Of entries with one key, the last counts.
     fn shadow_repeated_keys(&mut self, map: u32) {
         let tree = &self.loaded.tree;
+        // Most mappings are small, and their keys differ in length or in how they end.
+        let mut seen = 0u128;
+        let is_new = |id: u32| {
+            let key = tree.string(tree.slots[id as usize].key);
+            let bit = 1 << ((key.len() * 7 + usize::from(key.bytes().next_back().unwrap_or(0))) % 128);
+            let is_new = seen & bit == 0;
+            seen |= bit;
+            is_new
+        };
+        if tree.children(map).all(is_new) {
+            return;
+        }
         let key = |id: u32| tree.string(tree.slots[id as usize].key);
         self.scratch.clear();
         self.scratch.extend(tree.children(map).filter(|&id| !tree.slots[id as usize].shadowed));

@@ -41,7 +41,7 @@ fn a_bad_agent_or_profile_names_the_field_and_what_is_allowed() {
         "probes: {liveness: {failureThreshold: 1}}",
         "executionMode: scheduled",
         "executionMode: scheduled, schedule: '* * *'",
-        "executionMode: manual, timeZone: Mars/Olympus",
+        "executionMode: manual, timeZone: Europe/Pariss",
         "schedule: '@daily'",
         "storage: {size: 1Gi}",
         "role: again",

@@ -76,14 +76,16 @@ fn main() {
     }
 }
 
-/// The median of each, taking turns so that the machine's moods fall on all alike.
+/// The median of each. They take turns in shuffled order, since each run also pays a little for the one before.
 fn microseconds<const N: usize>(contenders: [&dyn Fn() -> Vec<u8>; N], rounds: usize) -> [f64; N] {
     let mut times = [(); N].map(|()| Vec::new());
+    let (mut order, mut random) = (std::array::from_fn::<_, N, _>(|index| index), fastrand::Rng::with_seed(1));
     for _ in 0..rounds {
-        for (contender, times) in contenders.iter().zip(&mut times) {
+        random.shuffle(&mut order);
+        for index in order {
             let start = Instant::now();
-            std::hint::black_box(contender());
-            times.push(start.elapsed().as_secs_f64() * 1e6);
+            std::hint::black_box(contenders[index]());
+            times[index].push(start.elapsed().as_secs_f64() * 1e6);
         }
     }
     times.map(median)

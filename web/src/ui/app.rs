@@ -58,7 +58,7 @@ pub fn App(props: &AppProps) -> Html {
         }
     });
 
-    let go = |page| env.on(move |state, _| state.edit().page = page);
+    let go = |page| env.on(move |state, _| Rc::make_mut(&mut state.draft).page = page);
     let tab = |(page, name): (Page, &str)| {
         let current = (draft.page == page).then_some("page");
         html!(<button type="button" aria-current={current} onclick={go(page)}>{name}</button>)
