@@ -35,13 +35,15 @@ fn main() {
     });
 
     println!("| request | empty | plimsoll, over empty | Rego, over empty | ratio |\n| --- | --: | --: | --: | --: |");
-    for (name, request, is_allowed, rounds) in [
-        ("`review.json`, allowed", allowed.clone(), true, 3000),
-        ("denied, three findings", denied, false, 3000),
-        ("1 MiB Deployment", grown(&allowed, 1 << 20, "OTEL_"), true, 15),
-        ("1 MiB ConfigMap", samples::create(&config_map), true, 50),
+    let (defaults, no_look_ups) = (json!({}), json!({"related": "off"}));
+    for (name, request, settings, is_allowed, rounds) in [
+        ("`review.json`, allowed", allowed.clone(), &defaults, true, 3000),
+        ("denied, three findings", denied.clone(), &defaults, false, 3000),
+        ("the same with `related: off`", denied, &no_look_ups, false, 3000),
+        ("1 MiB Deployment", grown(&allowed, 1 << 20, "OTEL_"), &defaults, true, 15),
+        ("1 MiB ConfigMap", samples::create(&config_map), &defaults, true, 50),
     ] {
-        let payload = json!({"request": request, "settings": {}}).to_string().into_bytes();
+        let payload = json!({"request": request, "settings": settings}).to_string().into_bytes();
         let contenders: [&dyn Fn() -> Vec<u8>; 3] = [
             &|| empty.call("validate", &payload, no_grant()),
             &|| ours.call("validate", &payload, no_grant()),
