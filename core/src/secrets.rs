@@ -2,10 +2,10 @@
 
 /// Words before `TOKEN` that make it a tokenizer's symbol rather than a credential.
 const TOKENIZER_WORDS: [&str; 10] = ["EOS", "BOS", "EOT", "PAD", "UNK", "SEP", "CLS", "MASK", "STOP", "PADDING"];
-/// What connection strings call a password.
 /// How well-known kinds of credential begin.
 const TOKEN_PREFIXES: [&str; 9] =
     ["Bearer ", "sk-", "ghp_", "github_pat_", "glpat-", "xoxb-", "AKIA", "eyJ", "https://hooks.slack.com/"];
+/// What connection strings call a password.
 const PASSWORD_PARAMETERS: [&str; 4] = ["password", "pwd", "accountkey", "sharedaccesskey"];
 
 /// What makes a value a secret.
@@ -91,6 +91,11 @@ pub(crate) fn may_hold_credential(value: &str) -> bool {
     in_value(value).is_some()
         || (value.len() >= 20 && TOKEN_PREFIXES.iter().any(|prefix| value.starts_with(prefix)))
         || memchr::memchr_iter(b'=', value.as_bytes()).any(|at| is_sensitive_name(word_before(value, at)))
+}
+
+/// Whether a variable is too likely a secret to be moved into a ConfigMap.
+pub(crate) fn is_suspect(name: &str, value: &str) -> bool {
+    is_sensitive_name(name) || may_hold_credential(value)
 }
 
 /// The name that ends at `end`, a closing quote aside.

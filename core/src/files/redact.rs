@@ -38,12 +38,8 @@ pub fn holds_secret(text: &str) -> bool {
 }
 
 /// Overridden values too, since they still stand in the text.
-fn nodes<'t>(tree: &'t Tree<'t>) -> impl Iterator<Item = Node<'t>> {
-    (0..tree.slots.len() as u32).map(|id| Node::new(tree, id))
-}
-
 fn scalars<'t>(tree: &'t Tree<'t>) -> impl Iterator<Item = Node<'t>> {
-    nodes(tree).filter(|node| !node.text().is_empty() && !matches!(node.shape(), Shape::Bool(_)))
+    tree.nodes().filter(|node| !node.text().is_empty() && !matches!(node.shape(), Shape::Bool(_)))
 }
 
 /// What a value is called: its key, or the name of its `env` entry or header. An Agent's `secrets` hold keys, not values.
@@ -87,7 +83,7 @@ fn in_document(text: &str, tree: &Tree<'_>) -> Vec<Range<usize>> {
     let comments = yaml::comments(text, tree).into_iter().map(|span| span.range());
     let comments =
         comments.filter(|range| mentions_secret(&text[range.clone()]) || text[range.clone()].contains("value:"));
-    let mistyped = nodes(tree).filter(|node| is_mistyped_secret(*node)).map(|node| after_key(text, node));
+    let mistyped = tree.nodes().filter(|node| is_mistyped_secret(*node)).map(|node| after_key(text, node));
     values
         .map(|node| node.origin().value.range())
         .chain(mistyped)

@@ -20,7 +20,7 @@ impl<'a> Layout<'a> {
     pub fn new(text: &'a str, tree: &'a Tree<'a>, newline: &'static str) -> Self {
         let mut layout = Self { text, tree, newline, indent: Indent::default(), is_json: is_json(text) };
         let step_of = |shape| {
-            let nodes = (1..tree.slots.len() as u32).map(|id| Node::new(tree, id));
+            let nodes = tree.nodes().skip(1);
             let mut nested = nodes
                 .filter(|node| node.shape() == shape && node.origin().style == Style::Block && !node.key().is_empty());
             nested.find_map(|node| {

@@ -165,7 +165,7 @@ fn variables(agent: &Subject<'_>, fields: &mut Fields) {
 pub(super) fn may_be_secret(value: Node<'_>, profile: &Profile) -> bool {
     let is_inline = value.parent().parent().key() == "env";
     let name = if is_inline { value.parent().name() } else { value.key() };
-    let is_suspect = || secrets::is_sensitive_name(name) || secrets::may_hold_credential(value.text());
+    let is_suspect = || secrets::is_suspect(name, value.text());
     secrets::detect(name, value.text(), &profile.harmless_keys).is_some()
         || (is_inline && !value.is_empty() && !profile.harmless_keys.iter().any(|key| key == name) && is_suspect())
 }

@@ -92,8 +92,7 @@ fn move_to_config_map<'t>(agent: &Subject<'t>, entry: Node<'t>) -> Option<Vec<Ed
         && !entry.get("valueFrom").exists()
         && !value.text().contains("$(")
         && !value.text().contains("$$")
-        && !secrets::is_sensitive_name(name)
-        && !secrets::may_hold_credential(value.text())
+        && !secrets::is_suspect(name, value.text())
         && !map.root.get("immutable").is_true()
         && !agent.world.is_shared(map);
     let copy = (!key.is_written()).then(|| Edit::set(key, value.text()));

@@ -45,11 +45,7 @@ impl Place<'_, '_> {
     /// The parts of an object that no rule reads. They are often half of it.
     fn skips(&self, key: Span) -> bool {
         let (is, is_in) = (|name| self.tree.spells(key, name), |name| self.tree.spells(self.key, name));
-        match key.range().len() {
-            13 => is("managedFields") && is_in("metadata"),
-            6 => is("status") && (is_in("object") || is_in("oldObject")),
-            _ => false,
-        }
+        (is("managedFields") && is_in("metadata")) || (is("status") && (is_in("object") || is_in("oldObject")))
     }
 }
 

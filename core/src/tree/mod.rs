@@ -111,6 +111,11 @@ impl Tree<'_> {
         Node::new(self, 0)
     }
 
+    /// Every node, the root first, and shadowed ones included.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> + Clone {
+        (0..self.slots.len() as u32).map(|id| Node::new(self, id))
+    }
+
     #[inline(always)]
     pub fn intern(&mut self, text: &str) -> Span {
         if text.is_empty() {
