@@ -10,7 +10,6 @@ use crate::jobs::render::{RenderOptions, Rendered, render_document};
 use crate::rules::custom::CustomPage;
 use crate::rules::{self, Concern, Example, Rule};
 use crate::spec::{Agent, Destination, Document, Expansion, Pipeline, Profile};
-use crate::syntax::sort::collect_tree;
 use crate::syntax::{Invalid, Severity, read_document};
 use crate::templates::Helm;
 use crate::workspace::Source;
@@ -43,7 +42,7 @@ pub fn rule_page(id: &str, profile: &Profile) -> Option<String> {
 
 /// The environments in which an Agent, or the profile's defaults, have something of their own.
 pub fn environments_of(agent: &Agent, profile: &Profile) -> BTreeSet<String> {
-    collect_tree(agent.spec.listed_environments(profile).map(Into::into))
+    agent.spec.listed_environments(profile).map(Into::into).collect()
 }
 
 /// One YAML document as data, with its scalars typed as kubectl types them.

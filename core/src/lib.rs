@@ -65,7 +65,6 @@ pub mod shell {
     pub use crate::rules::custom::CustomPage;
     pub use crate::spec::default_value;
     pub use crate::spec::field::{Applies, Choices, Field, FieldType, Place, Section};
-    pub use crate::syntax::sort::collect_tree;
     pub use crate::workspace::extends::{read_profile, resolved_profile};
     pub use crate::workspace::selection::*;
     pub use crate::workspace::targets::{

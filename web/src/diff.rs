@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use plimsoll_core::redact;
-use plimsoll_core::shell::collect_tree;
 use serde::{Deserialize, Serialize};
 use similar::algorithms::{Capture, Replace, myers};
 use similar::{DiffOp, DiffTag, group_diff_ops};
@@ -43,7 +42,7 @@ pub fn hunks(old: &str, new: &str) -> Vec<Vec<Line>> {
 pub fn own_lines(text: &str, other: &str) -> BTreeSet<usize> {
     let [text, other] = [text, other].map(|text| text.lines().map(str::trim_start).collect::<Vec<_>>());
     let changed = compare(&text, &other).into_iter().filter(|operation| operation.tag() != DiffTag::Equal);
-    collect_tree(changed.flat_map(|operation| operation.old_range()).filter(|&at| !text[at].is_empty()))
+    changed.flat_map(|operation| operation.old_range()).filter(|&at| !text[at].is_empty()).collect()
 }
 
 #[cfg(test)]

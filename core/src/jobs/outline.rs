@@ -8,7 +8,6 @@ use crate::k8s::url;
 use crate::model::AgentContext;
 use crate::spec::Profile;
 use crate::spec::field::Field;
-use crate::syntax::sort::collect_tree;
 use crate::workspace::{CheckOptions, Source, with_objects};
 
 /// Names are what the manifests say, and empty where they say nothing.
@@ -60,6 +59,6 @@ fn outline(agent: &AgentContext<'_>, file: &str) -> Outline {
         account: agent.service_account().text().into(),
         vault: class.copied().unwrap_or_default().into(),
         telemetry: injection.unwrap_or_default().into(),
-        values: collect_tree(Field::all().filter_map(known_value)),
+        values: Field::all().filter_map(known_value).collect(),
     }
 }

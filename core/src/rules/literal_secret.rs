@@ -4,7 +4,6 @@ use super::prelude::*;
 use crate::model::injected;
 use crate::secrets::{self, CommandLine};
 use crate::spec::Level;
-use crate::syntax::sort::collect_tree;
 
 pub(crate) static RULE: Rule = Rule {
     id: "literal-secret",
@@ -101,5 +100,5 @@ fn secret_names<'t>(agent: &AgentContext<'t>) -> BTreeSet<&'t str> {
     let read = agent.secret_uses.iter().map(|used| used.name.text());
     let pulled_with = agent.pod.get("imagePullSecrets").items().map(|reference| reference.name());
     let of_drivers = agent.pod.get("volumes").items().map(|volume| volume.at("csi.nodePublishSecretRef").name());
-    collect_tree(read.chain(pulled_with).chain(of_drivers).filter(|name| !name.is_empty()))
+    read.chain(pulled_with).chain(of_drivers).filter(|name| !name.is_empty()).collect()
 }

@@ -3,7 +3,6 @@ use std::collections::BTreeSet;
 use super::prelude::*;
 use crate::spec::Language;
 use crate::syntax::Index;
-use crate::syntax::sort::collect_tree;
 
 pub(super) static RULE: Rule = Rule {
     id: "otel-injection",
@@ -97,7 +96,7 @@ fn check_container_names<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnos
         .given(own)
         .given(other.text())
         .fix(Unsafe, || {
-            let mut taken: BTreeSet<_> = collect_tree(names_in(other).map(str::trim));
+            let mut taken: BTreeSet<_> = names_in(other).map(str::trim).collect();
             let names = names_in(annotation).map(str::trim).filter(|name| is_real(name) && !name.is_empty());
             let mut names: Vec<_> = names.filter(|name| taken.insert(name)).collect();
             if !taken.contains(own) {

@@ -8,7 +8,6 @@ pub(crate) mod dotenv;
 pub(crate) mod edit;
 mod lines;
 pub(crate) mod problem;
-pub(crate) mod sort;
 pub(crate) mod template;
 mod text;
 mod tree;

@@ -8,7 +8,7 @@ use super::translators;
 use crate::k8s::Kind;
 use crate::spec::standard::files_name;
 use crate::spec::{Chart, ResolvedAgent};
-use crate::syntax::{Cause, FieldErrors, show, sort, yaml};
+use crate::syntax::{Cause, FieldErrors, show, yaml};
 
 /// All that `helm template` needs. The chart comes from the profile, never from an Agent.
 #[derive(Clone, Debug)]
@@ -71,7 +71,7 @@ impl ChartRequest {
                 objects.push(object);
             }
         }
-        sort::sort_by_key(&mut objects, |object| match kind_of(object) {
+        objects.sort_by_key(|object| match kind_of(object) {
             Some(Kind::ConfigMap) => 0,
             Some(kind) if kind.is_workload() => 1,
             _ => 2,

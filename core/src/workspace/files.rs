@@ -11,7 +11,7 @@ use super::{CheckOptions, Reason, Role, Source, classify, map_each};
 use crate::model::mentions_platform;
 use crate::spec::Profile;
 use crate::syntax::yaml::{self, Loaded, MAX_FILE_BYTES, Piece, SyntaxError};
-use crate::syntax::{Lines, Location, Node, Span, sort};
+use crate::syntax::{Lines, Location, Node, Span};
 
 pub(crate) struct Workspace<'s> {
     /// By folder and then name, so that neighbours on disk are neighbours here.
@@ -73,7 +73,7 @@ impl<'s> Workspace<'s> {
     pub fn read(sources: &'s [Source], profile: &'s Profile, options: &CheckOptions) -> Self {
         let CheckOptions { all, has_targets, .. } = *options;
         let mut sorted: Vec<_> = sources.iter().enumerate().collect();
-        sort::sort_by_key(&mut sorted, |&(_, source)| source.place());
+        sorted.sort_by_key(|&(_, source)| source.place());
         let (mut files, mut pieces) = (Vec::new(), Vec::new());
         for (file, &(index, source)) in sorted.iter().enumerate() {
             let start = pieces.len();

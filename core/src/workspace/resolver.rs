@@ -8,7 +8,7 @@ use super::{File, Reason, Source, Workspace};
 use crate::k8s::{Item, Kind, items};
 use crate::model::{AgentContext, Discovery, Lookup, Object, Resolver, Sharing, Variation, Workload};
 use crate::spec::Profile;
-use crate::syntax::{Location, Node, Span, sort, variables};
+use crate::syntax::{Location, Node, Span, variables};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -93,7 +93,7 @@ impl<'t> FileResolver<'t> {
         let is_template = |file: &&File<'_>| matches!(file.passed_over, Some(Reason::Template | Reason::OtherTemplate));
         let mut unclear: Vec<_> = broken.chain(workspace.files.iter().filter(is_template)).collect();
         // Of several in a folder the last is kept, and one that is reported on needs no further word.
-        sort::sort_by_key(&mut unclear, |file| file.is_reported());
+        unclear.sort_by_key(|file| file.is_reported());
         let mut files = Self {
             workspace,
             profile: workspace.profile,

@@ -7,7 +7,6 @@ use crate::engine::Evaluation;
 use crate::model::{Inventory, Object};
 use crate::rules::dangling_reference::{self, Companion, References};
 use crate::rules::duplicate_object;
-use crate::syntax::sort;
 use crate::workspace::FileResolver;
 
 pub(super) struct Neighbours<'t> {
@@ -70,7 +69,7 @@ impl<'t> Neighbours<'t> {
 fn repeats<'t>(objects: &'t [Object<'t>]) -> Vec<Vec<&'t Object<'t>>> {
     let identity = |object: &Object<'t>| (object.name, object.kind_name, object.group, object.namespace);
     let mut sorted: Vec<_> = objects.iter().collect();
-    sort::sort_by_key(&mut sorted, |object| identity(object));
+    sorted.sort_by_key(|object| identity(object));
     let groups = sorted.chunk_by(|a, b| identity(a) == identity(b));
     groups.filter(|group| group.len() > 1 && group[0].root.at("metadata.name").exists()).map(<[_]>::to_vec).collect()
 }

@@ -7,7 +7,7 @@ use crate::engine::{Assessment, Finding, ObjectName, Status, Verdict};
 use crate::jobs::report::{AgentName, PassedOver, Report};
 use crate::k8s::Kind;
 use crate::model::Object;
-use crate::syntax::{Change, Diagnostic, Edit, Node, Path, sort};
+use crate::syntax::{Change, Diagnostic, Edit, Node, Path};
 use crate::workspace::trace::Hint;
 use crate::workspace::{FileResolver, Reason};
 
@@ -179,7 +179,7 @@ impl Outcome {
         self.found.retain(|Found { finding, .. }| {
             seen.insert((finding.fingerprint.clone(), finding.message.clone(), finding.location.clone()))
         });
-        sort::sort_by(&mut self.found, |a, b| a.finding.location.cmp(&b.finding.location));
+        self.found.sort_by(|a, b| a.finding.location.cmp(&b.finding.location));
     }
 
     /// With a plan for each of its findings.

@@ -10,7 +10,7 @@ pub use baseline::{Baseline, UNNAMED_STREAM};
 pub use roster::Roster;
 
 use crate::engine::{Finding, ObjectName};
-use crate::syntax::{Safety, Severity, sort};
+use crate::syntax::{Safety, Severity};
 use crate::workspace::Reason;
 
 /// Serialised, this is the command's JSON output.
@@ -135,7 +135,7 @@ impl FromIterator<Report> for Report {
             all.baseline_unused += report.baseline_unused;
             all.targets.extend(report.targets);
         }
-        sort::sort_by(&mut all.findings, |a, b| a.location.cmp(&b.location));
+        all.findings.sort_by(|a, b| a.location.cmp(&b.location));
         all
     }
 }

@@ -10,7 +10,6 @@ use super::{Agent, AgentSpec, DEFAULT_ENVIRONMENT, Pipeline, refuse_bare_dates};
 use crate::k8s::names;
 use crate::spec::Profile;
 use crate::spec::standard::WAIVERS;
-use crate::syntax::sort::collect_tree;
 use crate::syntax::{FieldErrors, Invalid, Node, Path, one_of, problem, read_document, show};
 
 pub const API_VERSION: &str = "plimsoll.dev/v1alpha1";
@@ -157,8 +156,7 @@ impl Document {
 
     /// `None` for its default environment, and then each that it or the profile lists.
     pub(crate) fn environments<'a>(&'a self, profile: &'a Profile) -> Vec<Option<&'a str>> {
-        let listed: BTreeSet<_> =
-            collect_tree(self.specs().into_iter().flat_map(|spec| spec.listed_environments(profile)));
+        let listed: BTreeSet<_> = self.specs().into_iter().flat_map(|spec| spec.listed_environments(profile)).collect();
         let is_default = |name: &&str| self.specs().iter().all(|spec| spec.default_environment(profile) == *name);
         [None].into_iter().chain(listed.into_iter().filter(|name| !is_default(name)).map(Some)).collect()
     }

@@ -156,7 +156,7 @@ impl Field {
     /// Every field, by its section of the form and its position there.
     pub fn in_form_order() -> Vec<&'static Self> {
         let mut fields: Vec<_> = Self::all().collect();
-        crate::syntax::sort::sort_by_key(&mut fields, |field| (field.section, field.position));
+        fields.sort_by_key(|field| (field.section, field.position));
         fields
     }
 

@@ -3,7 +3,6 @@
 use serde_json::{Map, Value};
 
 use super::{Origin, Path, Shape, Slot, Span, Step, Tree};
-use crate::syntax::sort::collect_tree;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Node<'t> {
@@ -244,7 +243,7 @@ impl<'t> Node<'t> {
     }
 
     pub fn entries_to_json(self) -> Map<String, Value> {
-        collect_tree(self.entries().map(|entry| (entry.key().into(), entry.to_json())))
+        self.entries().map(|entry| (entry.key().into(), entry.to_json())).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds a document's comments, which fixes must keep and redaction must look into.
 
-use crate::syntax::{Shape, Span, Tree, sort};
+use crate::syntax::{Shape, Span, Tree};
 
 /// From each `#` that starts a comment to the end of its line. Outside a scalar every `#` does, even with no space before it.
 pub(crate) fn comments(text: &str, tree: &Tree<'_>) -> Vec<Span> {
@@ -9,7 +9,7 @@ pub(crate) fn comments(text: &str, tree: &Tree<'_>) -> Vec<Span> {
     let mut scalars: Vec<Span> =
         values.map(|(_, origin)| origin.value).chain(tree.origins.iter().map(|origin| origin.key)).collect();
     scalars.retain(|span| span.end > span.start);
-    sort::sort_by_key(&mut scalars, |span| span.start);
+    scalars.sort_by_key(|span| span.start);
 
     let mut found: Vec<Span> = Vec::new();
     for at in memchr::memchr_iter(b'#', text.as_bytes()) {

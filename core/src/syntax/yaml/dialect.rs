@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use crate::syntax::{range_in, sort};
+use crate::syntax::range_in;
 use memchr::{memchr, memchr_iter, memchr3_iter};
 
 /// Each character that may be replaced, and its stand-in.
@@ -33,7 +33,7 @@ impl<'a> Input<'a> {
         places.extend(tag_directives(text));
         places.extend(byte_order_marks(text));
         if !places.is_empty() {
-            sort::sort_by(&mut places, Ord::cmp);
+            places.sort();
             input.replace(text, &places);
         }
         input

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Map, Value};
 
 use super::scalar;
-use crate::syntax::{Shape, decimal, is_invisible, sort};
+use crate::syntax::{Shape, decimal, is_invisible};
 
 /// Gives the comment to put above a value, from the keys and item names that lead to it.
 /// A comment that starts with a line break gets a blank line before it.
@@ -103,7 +103,7 @@ fn suits_block(text: &str) -> bool {
 
 fn ordered(map: &Map<String, Value>, order: KeyOrder) -> Vec<(&String, &Value)> {
     let mut entries: Vec<_> = map.iter().collect();
-    sort::sort_by_key(&mut entries, |&(key, _)| (order(key), key));
+    entries.sort_by_key(|&(key, _)| (order(key), key));
     entries
 }
 
