@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::engine::{self, RuleSet};
-use crate::jobs::document::{self, Depth};
-use crate::jobs::render::{RenderOptions, Rendered, render_document};
+use crate::judge::document::{self, Depth};
+use crate::render::{RenderOptions, Rendered, render_document};
 use crate::rules::custom::CustomPage;
 use crate::rules::{self, Concern, Example, Rule};
 use crate::spec::{Agent, Destination, Document, Expansion, Pipeline, Profile};
+use crate::store::Source;
 use crate::syntax::{Invalid, Severity, read_document};
 use crate::templates::Helm;
-use crate::workspace::Source;
 
 impl Profile {
     /// Reads a `plimsoll.yaml`.

@@ -16,11 +16,15 @@
 //! ```
 
 // The layers, lowest first. Each uses only those before it; `tests/core/layers.rs` holds them to that.
+mod parallel;
+
 mod secrets;
 
 mod syntax;
 
 mod k8s;
+
+mod redact;
 
 mod spec;
 
@@ -32,7 +36,21 @@ pub mod rules;
 
 mod engine;
 
-mod workspace;
+mod store;
+
+mod unit;
+
+mod judge;
+
+mod render;
+
+mod targets;
+
+mod trace;
+
+mod verdict;
+
+mod fix;
 
 mod jobs;
 
@@ -42,9 +60,7 @@ mod api;
 #[doc(hidden)]
 pub mod shell {
     pub use crate::api::{concern_of, custom_pages, environments_of, parse_yaml, rule_page};
-    pub use crate::jobs::deployed::{
-        Checked, Checkout, FileFix, Masks, Opened, RepositoryFixed, check_repository, fix_repository,
-    };
+    pub use crate::fix::built::{FileFix, RepositoryFixed, fix_repository};
     #[cfg(feature = "schemars")]
     pub use crate::jobs::editor::completion::{Completion, Completions, complete};
     pub use crate::jobs::editor::{Session, fix_file, fix_finding};
@@ -55,43 +71,44 @@ pub mod shell {
     #[cfg(feature = "schemars")]
     pub use crate::jobs::json_schema::{agent_schema, pipeline_schema, profile_schema};
     pub use crate::jobs::manifests::{Submission, submission};
+    pub use crate::jobs::opened::Opened;
     pub use crate::jobs::outline::{Outline, outlines};
-    pub use crate::jobs::rendered::{FolderPlan, ObjectChange, is_rendered_path, plan_folder};
-    pub use crate::jobs::report::{Conclusion, Roster, UNNAMED_STREAM};
     pub use crate::jobs::samples::{Renaming, failing_example, fit_sample};
     pub use crate::jobs::sizing::{Advice, Answer, Label, Sample, Sizing, SizingOptions, Verdict, Window, advise};
-    pub use crate::jobs::stream::{is_resource_list, render_stream, run_function};
     pub use crate::k8s::cron::Schedule;
+    pub use crate::render::folder::{FolderPlan, ObjectChange, is_rendered_path, plan_folder};
+    pub use crate::render::stream::{is_resource_list, render_stream, run_function};
     pub use crate::rules::custom::CustomPage;
     pub use crate::spec::default_value;
     pub use crate::spec::field::{Applies, Choices, Field, FieldType, Place, Section};
-    pub use crate::workspace::extends::{read_profile, resolved_profile};
-    pub use crate::workspace::selection::*;
-    pub use crate::workspace::targets::{
-        Build, BuildFailure, BuildOptions, Builder, Content, Program, may_define_target,
-    };
-    pub use crate::workspace::{Entry, Interest, Repository, Unread};
+    pub use crate::store::extends::{read_profile, resolved_profile};
+    pub use crate::store::selection::*;
+    pub use crate::store::{Entry, Interest, Repository, Unread};
+    pub use crate::targets::{Build, BuildFailure, BuildOptions, Builder, Content, Program, may_define_target};
+    pub use crate::verdict::report::{Conclusion, Roster, UNNAMED_STREAM};
+    pub use crate::verdict::{Checked, Checkout, Masks, check_repository};
 }
 
 pub use engine::{Finding, ObjectName, Related};
+pub use fix::{Changed, FixOptions, Fixed, Withheld, fix};
 pub use jobs::admission;
-pub use jobs::check::check;
-pub use jobs::fix::{Changed, FixOptions, Fixed, Withheld, fix};
 pub use jobs::import::{Imported, LeftOut, import};
 pub use jobs::manifests::{Manifest, manifests};
 #[doc(hidden)]
 pub use jobs::operator;
-pub use jobs::redact::{holds_secret, redact};
-pub use jobs::render::{RenderOptions, Rendered, chart_request, render};
-pub use jobs::report::{AgentName, Baseline, PassedOver, Report, TargetStatus, TargetSummary};
 pub use k8s::cron::describe_schedule;
 pub use k8s::names::check_namespace;
+pub use redact::{holds_secret, redact};
+pub use render::{RenderOptions, Rendered, chart_request, render};
 pub use spec::{
     API_VERSION, Agent, AgentSpec, Autoscale, Chart, CustomWorkload, DeclaredTarget, Document, ExecutionMode,
     Expansion, GatewayPods, Identity, Language, Level, Link, LogLevel, Metadata, Module, Names, Overlay, Pipeline,
     PipelineSpec, ProbeTiming, Probes, Profile, Quantity, Resources, Retention, Sidecar, Storage, Toleration,
     TraitValue, Traits, WorkloadKind, to_yaml,
 };
+pub use store::{Role, Source};
 pub use syntax::{Invalid, Location, MAX_FILE_BYTES, Problem, Safety, Severity, one_line};
 pub use templates::{ChartRequest, File, Helm, NamespaceNotice, NoHelm};
-pub use workspace::{CheckOptions, Reason, Role, Source};
+pub use unit::{CheckOptions, Reason};
+pub use verdict::check::check;
+pub use verdict::report::{AgentName, Baseline, PassedOver, Report, TargetStatus, TargetSummary};

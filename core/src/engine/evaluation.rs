@@ -31,7 +31,7 @@ pub(crate) enum Status {
     Superseded,
 }
 
-pub(crate) struct Verdict<'t> {
+pub(crate) struct Assessments<'t> {
     objects: Vec<&'t Object<'t>>,
     assessments: Vec<Assessment<'t>>,
 }
@@ -130,7 +130,7 @@ impl<'t> Evaluation<'_, 't> {
     }
 
     /// For objects in files, where a value may be filled in later. What rests on one is not checked, and never fixed.
-    pub fn finish_in_files(mut self) -> Verdict<'t> {
+    pub fn finish_in_files(mut self) -> Assessments<'t> {
         let mut causes: Vec<Node<'t>> = Vec::new();
         let objects = &self.objects;
         self.assessments.retain_mut(|found| {
@@ -149,12 +149,12 @@ impl<'t> Evaluation<'_, 't> {
         self.finish()
     }
 
-    pub fn finish(mut self) -> Verdict<'t> {
+    pub fn finish(mut self) -> Assessments<'t> {
         if !self.assessments.is_empty() {
             self.waive();
             self.supersede();
         }
-        Verdict { objects: self.objects, assessments: self.assessments }
+        Assessments { objects: self.objects, assessments: self.assessments }
     }
 
     fn waive(&mut self) {
@@ -187,9 +187,9 @@ impl Assessment<'_> {
     }
 }
 
-impl<'t> Verdict<'t> {
+impl<'t> Assessments<'t> {
     /// Waived and superseded ones too.
-    pub fn assessments(&self) -> &[Assessment<'t>] {
+    pub fn all(&self) -> &[Assessment<'t>] {
         &self.assessments
     }
 

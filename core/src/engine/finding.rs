@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Assessment, RuleSet, Verdict};
+use super::{Assessment, Assessments, RuleSet};
 use crate::model::{Object, without_hash};
 use crate::syntax::{Diagnostic, Location, Path, Safety, Severity, Span, digest, one_line};
 
@@ -93,7 +93,7 @@ impl Assessment<'_> {
     }
 }
 
-impl<'t> Verdict<'t> {
+impl<'t> Assessments<'t> {
     /// Puts one of its assessments into words. `locate` gives the lines of a span in an object's document.
     pub fn finding(&self, found: &Assessment<'t>, locate: impl Fn(&Object<'t>, Span) -> Location) -> Finding {
         let Assessment { rule, severity, object, diagnostic, .. } = found;

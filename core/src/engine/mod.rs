@@ -1,7 +1,7 @@
 //! The one way from a diagnostic to a finding.
 //!
 //! A [`RuleSet`] is built once from a profile. Every diagnostic goes through one of its [`Evaluation`]s, which gives it
-//! its level, applies waivers and lets root causes supersede the rest. Nothing else can make a [`Verdict`] or a [`Finding`].
+//! its level, applies waivers and lets root causes supersede the rest. Nothing else can make a [`Assessments`] or a [`Finding`].
 
 mod evaluation;
 mod finding;
@@ -10,7 +10,7 @@ mod rule_set;
 mod unknowns;
 mod waivers;
 
-pub(crate) use evaluation::{Assessment, Evaluation, Status, Verdict};
+pub(crate) use evaluation::{Assessment, Assessments, Evaluation, Status};
 pub(crate) use finding::fingerprint;
 pub use finding::{Finding, ObjectName, Related};
 pub(crate) use rule_set::{RuleSet, severity_under};

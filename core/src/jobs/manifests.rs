@@ -6,8 +6,9 @@ use serde_json::Value;
 use crate::k8s::schema;
 use crate::model::Object;
 use crate::spec::Profile;
+use crate::store::Source;
 use crate::syntax::{Diagnostic, Diagnostics, Location, Severity, one_line};
-use crate::workspace::{CheckOptions, FileResolver, Source, with_objects};
+use crate::unit::{CheckOptions, FileResolver, with_objects};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -48,16 +49,16 @@ pub struct Submission {
 
 pub fn submission(sources: &[Source], profile: &Profile, options: &CheckOptions) -> Submission {
     with_objects(sources, profile, options, |files| {
-        let (workspace, mut submission) = (files.workspace, Submission::default());
-        let mut is_read = vec![false; workspace.docs.len()];
-        for file in workspace.files.iter().filter(|file| file.is_reported()) {
+        let (contents, mut submission) = (files.contents, Submission::default());
+        let mut is_read = vec![false; contents.docs.len()];
+        for file in contents.files.iter().filter(|file| file.is_reported()) {
             if file.passed_over.is_some() {
                 submission.left_out.push(file.source.name.clone());
                 continue;
             }
             for doc in file.docs.clone() {
-                if let Err(error) = &workspace.docs[doc].loaded {
-                    submission.unreadable.push((workspace.locate(doc, error.span), one_line(&error.message)));
+                if let Err(error) = &contents.docs[doc].loaded {
+                    submission.unreadable.push((contents.locate(doc, error.span), one_line(&error.message)));
                     break;
                 }
                 is_read[doc] = true;

@@ -8,7 +8,8 @@ use crate::k8s::url;
 use crate::model::AgentContext;
 use crate::spec::Profile;
 use crate::spec::field::Field;
-use crate::workspace::{CheckOptions, Source, with_objects};
+use crate::store::Source;
+use crate::unit::{CheckOptions, with_objects};
 
 /// Names are what the manifests say, and empty where they say nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 use super::prelude::*;
 
-/// Reported while building: see [`crate::workspace::targets`].
+/// Reported while building: see [`crate::targets`].
 pub(crate) static RULE: Rule = Rule {
     id: "build",
     severity: Error,

@@ -7,8 +7,29 @@ use std::path::Path;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// Lowest first.
-const LAYERS: [&str; 11] =
-    ["secrets", "syntax", "k8s", "spec", "model", "templates", "rules", "engine", "workspace", "jobs", "api"];
+const LAYERS: &[&str] = &[
+    "parallel",
+    "secrets",
+    "syntax",
+    "k8s",
+    "redact",
+    "spec",
+    "model",
+    "templates",
+    "rules",
+    "engine",
+    "store",
+    "unit",
+    "judge",
+    "render",
+    "targets",
+    "trace",
+    "verdict",
+    "fix",
+    "session",
+    "jobs",
+    "api",
+];
 
 type ModulePath = Vec<String>;
 
@@ -113,7 +134,7 @@ fn no_job_calls_itself_through_another() {
             .map(|path| path[1].clone());
         calls.entry(module[1].clone()).or_default().extend(others);
     }
-    assert!(calls["check"].contains("analysis"));
+    assert!(calls["sizing"].contains("fleet"));
     // Without a circle, taking away the jobs that call no other leaves none in the end.
     while let Some(leaf) = calls.iter().find(|(_, called)| called.iter().all(|job| !calls.contains_key(job))) {
         calls.remove(&leaf.0.clone());

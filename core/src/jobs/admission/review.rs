@@ -9,7 +9,7 @@ use super::request::{Operation, Request};
 use super::response::Line;
 use super::settings::{Related, Settings};
 use super::{Cluster, Response, SYSTEM_NAMESPACES, renamed};
-use crate::engine::{Assessment, RuleSet, Status, Verdict};
+use crate::engine::{Assessment, Assessments, RuleSet, Status};
 use crate::k8s::Kind;
 use crate::model::{Discovery, NoResolver, Object, Resolver, Workload};
 use crate::spec::Profile;
@@ -86,7 +86,7 @@ fn judge<'t>(
     resolver: &'t dyn Resolver<'t>,
     rules: &RuleSet<'t>,
     was_agents: bool,
-) -> Option<Verdict<'t>> {
+) -> Option<Assessments<'t>> {
     let profile = rules.profile;
     let (workload, service) = match object.kind {
         Some(Kind::ConfigMap) => {
@@ -108,21 +108,21 @@ fn judge<'t>(
 }
 
 /// One for each finding that the object answers for. A Service does not for its workload's faults.
-fn lines_for<'a, 't>(object: &Object<'t>, verdict: &'a Verdict<'t>) -> Vec<Line<'a, 't>> {
+fn lines_for<'a, 't>(object: &Object<'t>, verdict: &'a Assessments<'t>) -> Vec<Line<'a, 't>> {
     let is_here = |found: &Assessment<'t>| std::ptr::eq(found.object, object);
     let answerable = verdict.listed().filter(|found| is_here(found) || object.kind != Some(Kind::Service));
     answerable.map(|found| Line::new(found, is_here(found), found.severity == Severity::Error)).collect()
 }
 
 /// What is wrong with nothing else known is the object's own fault. Whatever the look-ups added needed a second object.
-fn spare_errors_that_need_another_object(lines: &mut [Line<'_, '_>], in_isolation: Option<Verdict<'_>>) {
+fn spare_errors_that_need_another_object(lines: &mut [Line<'_, '_>], in_isolation: Option<Assessments<'_>>) {
     let mut own = ErrorTally::of(in_isolation);
     for line in lines.iter_mut().filter(|line| line.denies) {
         line.denies = own.take(line.found);
     }
 }
 
-fn spare_old_errors(lines: &mut [Line<'_, '_>], before: Option<Verdict<'_>>) {
+fn spare_old_errors(lines: &mut [Line<'_, '_>], before: Option<Assessments<'_>>) {
     let mut old = ErrorTally::of(before);
     for line in lines.iter_mut().filter(|line| line.denies) {
         line.denies = !old.take(line.found);
@@ -134,9 +134,9 @@ struct ErrorTally(BTreeMap<String, usize>);
 
 impl ErrorTally {
     /// An error that a placeholder hides counts, so that filling that in is no step back.
-    fn of(verdict: Option<Verdict<'_>>) -> Self {
+    fn of(verdict: Option<Assessments<'_>>) -> Self {
         let mut counts = BTreeMap::new();
-        let all = verdict.iter().flat_map(Verdict::assessments);
+        let all = verdict.iter().flat_map(Assessments::all);
         for error in all.filter(|found| found.severity == Severity::Error && found.status != Status::Waived) {
             *counts.entry(error.identity_without_hashes()).or_default() += 1;
         }

@@ -10,12 +10,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use self::references::References;
-use super::deployed::{Checked, Checkout, Coverage, RepositoryFixed, fix_some};
-use super::fix::FixOptions;
 use crate::engine::Finding;
+use crate::fix::FixOptions;
+use crate::fix::built::{RepositoryFixed, fix_some};
+use crate::store::selection::Batch;
+use crate::store::{Role, Source};
 use crate::syntax::Safety;
-use crate::workspace::selection::Batch;
-use crate::workspace::{CheckOptions, Role, Source};
+use crate::unit::CheckOptions;
+use crate::verdict::{Checked, Checkout, Coverage};
 
 #[derive(Default)]
 pub struct Session {

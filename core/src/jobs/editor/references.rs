@@ -5,9 +5,10 @@ use std::path::Path;
 
 use crate::model::{Object, Workload};
 use crate::spec::Profile;
+use crate::store::selection::{Batch, context_above};
+use crate::store::{Role, Source};
 use crate::syntax::Node;
-use crate::workspace::selection::{Batch, context_above};
-use crate::workspace::{CheckOptions, Role, Source, with_objects};
+use crate::unit::{CheckOptions, with_objects};
 
 /// A name that more files than this share is the platform's, as its service account is. It does not tie them together.
 const MOST_TIED: usize = 32;
@@ -62,7 +63,7 @@ impl References {
     pub fn add(&mut self, file: usize, source: &Source, profile: &Profile, options: &CheckOptions) {
         with_objects(std::slice::from_ref(source), profile, options, |files| {
             files.objects.iter().for_each(|object| self.add_object(file, object, profile));
-            self.unclear.extend(files.workspace.docs.iter().any(|doc| doc.loaded.is_err()).then_some(file));
+            self.unclear.extend(files.contents.docs.iter().any(|doc| doc.loaded.is_err()).then_some(file));
         });
     }
 

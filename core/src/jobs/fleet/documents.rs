@@ -7,13 +7,15 @@ use super::row::Origin;
 use super::workloads::{describe, text};
 use super::{Row, Setting, waivers};
 use crate::engine::{ObjectName, RuleSet};
-use crate::jobs::deployed::Part;
-use crate::jobs::document::{self, Depth, Output};
+use crate::judge::document::{self, Depth, Output};
 use crate::model::Object;
+use crate::parallel::map_each;
 use crate::spec::standard::{ENVIRONMENT_ATTRIBUTE, ROLE_ATTRIBUTE};
 use crate::spec::{Agent, Destination, Document, Resources, SIZE};
+use crate::store::{Source, paths};
 use crate::syntax::{FieldError, Node, Path};
-use crate::workspace::{CheckOptions, Source, map_each, paths, with_objects};
+use crate::unit::{CheckOptions, with_objects};
+use crate::verdict::Part;
 
 const NOT_RENDERED: &str = "what it renders to is not known";
 

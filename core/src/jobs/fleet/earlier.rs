@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Row;
 use crate::engine::Finding;
-use crate::jobs::deployed::Checked;
-use crate::jobs::report::Baseline;
 use crate::k8s::Kind;
+use crate::store::paths::parent;
 use crate::syntax::{Invalid, Severity, problem};
-use crate::workspace::paths::parent;
+use crate::verdict::Checked;
+use crate::verdict::report::Baseline;
 
 /// A baseline, with the words of its findings.
 pub struct Earlier<'a> {

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::Row;
 use super::earlier::Comparison;
 use crate::engine::{Finding, ObjectName};
-use crate::jobs::report::{AgentName, Roster};
 use crate::syntax::{Location, Severity};
+use crate::verdict::report::{AgentName, Roster};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct FleetFinding {

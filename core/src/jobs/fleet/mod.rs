@@ -24,12 +24,12 @@ pub(super) use row::{Running, Setting};
 pub use waivers::Waiver;
 
 use self::totals::{NamespaceTotal, RuleTotal};
-use super::deployed::{Checked, Checkout, Part, check_and_read};
-use super::report::{AgentName, PassedOver, TargetSummary};
 use crate::engine::RuleSet;
 use crate::k8s::Kind;
 use crate::rules::{build, not_checked, syntax};
-use crate::workspace::paths::parent;
+use crate::store::paths::parent;
+use crate::verdict::report::{AgentName, PassedOver, TargetSummary};
+use crate::verdict::{Checked, Checkout, Part, check_and_read};
 
 /// Serialised, this is the JSON of `plimsoll report`.
 #[derive(Debug, Serialize)]

@@ -6,7 +6,7 @@ use super::{Amounts, Range, amount};
 use crate::k8s::Kind;
 use crate::model::{Object, Workload};
 use crate::syntax::Node;
-use crate::workspace::FileResolver;
+use crate::unit::FileResolver;
 
 const KEDA: &str = "keda.sh";
 const KEDA_DEFAULT_MAX: u64 = 100;

@@ -6,15 +6,16 @@ use super::pods::{self, Autoscalers};
 use super::row::{WITHHELD, printable};
 use super::{Fact, Row, Running, Setting, amount, waivers};
 use crate::engine::{ObjectName, RuleSet};
-use crate::jobs::deployed::Part;
 use crate::k8s::{Kind, quantity};
 use crate::model::{AgentContext, Lookup, Object, Workload, attribute};
+use crate::parallel::map_each;
 use crate::rules::{not_checked, size_class};
 use crate::secrets::{is_pasted_value, mentions_credential};
 use crate::spec::standard::{ENVIRONMENT_ATTRIBUTE, OTEL_ATTRIBUTES, ROLE_ATTRIBUTE};
 use crate::spec::{Resources, SIZE};
 use crate::syntax::{Location, Span, variables};
-use crate::workspace::{FileResolver, map_each};
+use crate::unit::FileResolver;
+use crate::verdict::Part;
 
 pub(super) fn rows(part: &Part<'_, '_>, rules: &RuleSet<'_>) -> Vec<Row> {
     let files = part.files;
@@ -51,8 +52,8 @@ struct Unreadable<'t> {
 impl<'t> Unreadable<'t> {
     fn among(files: &'t FileResolver<'t>) -> Self {
         let mut by_folder: HashMap<_, Vec<_>> = HashMap::new();
-        for (position, doc) in files.workspace.manifests().filter(|(_, doc)| doc.loaded.is_err()) {
-            let source = files.workspace.file_of(position).source;
+        for (position, doc) in files.contents.manifests().filter(|(_, doc)| doc.loaded.is_err()) {
+            let source = files.contents.file_of(position).source;
             by_folder.entry(source.place().0).or_default().push((&*source.name, doc.piece.text));
         }
         Self { files, by_folder }

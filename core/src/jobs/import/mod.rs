@@ -15,17 +15,18 @@ use serde_json::{Value, json};
 
 use self::compare::Difference;
 use self::fields::FieldValue;
-use super::check::check;
-use super::document::{self, Depth};
-use super::report::Report;
 use crate::engine::{ObjectName, RuleSet};
+use crate::judge::document::{self, Depth};
 use crate::k8s::{Kind, names};
 use crate::model::{AgentContext, Object};
 use crate::rules::{not_checked, syntax};
 use crate::spec::{Agent, Destination, Document, Metadata, Profile, ResolvedAgent, SIZE, TYPE, default_value};
+use crate::store::Source;
 use crate::syntax::{FieldErrors, Invalid, Location, Problem};
 use crate::templates;
-use crate::workspace::{CheckOptions, FileResolver, Source, with_objects};
+use crate::unit::{CheckOptions, FileResolver, with_objects};
+use crate::verdict::check::check;
+use crate::verdict::report::Report;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Blocker, CLAIMED_BY, CONFIG_HASH, Kind, Live, MANAGED_BY, MANAGER};
-use crate::jobs::render::{RenderOptions, render_document};
+use crate::render::{RenderOptions, render_document};
 use crate::spec::{Agent, Destination, Document, Profile};
 use crate::syntax::{FieldErrors, digest, one_of, show};
 use crate::templates::Helm;

@@ -1,0 +1,223 @@
+//! Makes as many of a set of fixes as can be made together, each whole or not at all.
+//!
+//! A document is read back once for all its edits, not once for each. Most faults point at the edit that made them. For the
+//! rest, the fixes to the object are halved until one is left, in all objects at once.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::draft::{Complaint, Draft};
+use super::faults::object_of;
+use super::reason;
+use crate::store::Source;
+use crate::syntax::edit::rewrite::Request;
+use crate::syntax::{Change, Path, Step};
+use crate::verdict::check::PlannedEdit;
+
+/// What became of a fix.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum State {
+    /// At the end of a round: another fix has changed the same place, so this one must be planned anew.
+    Waiting,
+    OnTrial,
+    Made,
+    Withheld(&'static str),
+}
+
+pub(super) struct Outcome {
+    /// One for each fix.
+    pub states: Vec<State>,
+    /// The new text of each source that was edited, by its position.
+    pub texts: BTreeMap<usize, String>,
+}
+
+/// With `is_removing` the fixes only remove. Without, a fix's removals must be possible, but are not made.
+pub(super) fn run(sources: &[Source], fixes: &[&[PlannedEdit]], is_removing: bool) -> Outcome {
+    let mut round = Round {
+        sources,
+        fixes,
+        is_removing,
+        states: vec![State::Waiting; fixes.len()],
+        spellings: HashMap::new(),
+        documents: BTreeMap::new(),
+    };
+    while round.put_on_trial() {
+        while !round.passes() {}
+        round.states.iter_mut().filter(|state| **state == State::OnTrial).for_each(|state| *state = State::Made);
+    }
+    Outcome { texts: round.texts(), states: round.states }
+}
+
+/// A document's source, and where it starts and ends there.
+type Place = (usize, usize, usize);
+
+fn place(edit: &PlannedEdit) -> Place {
+    (edit.source, edit.document.start, edit.document.end)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct EditId {
+    fix: usize,
+    position: usize,
+}
+
+struct Round<'a> {
+    sources: &'a [Source],
+    fixes: &'a [&'a [PlannedEdit]],
+    is_removing: bool,
+    states: Vec<State>,
+    /// How often each edit has read back as another value.
+    spellings: HashMap<EditId, usize>,
+    /// The last edits to each document that read back rightly, and the text that they gave.
+    documents: BTreeMap<Place, (Vec<EditId>, String)>,
+}
+
+impl<'a> Round<'a> {
+    fn edit(&self, id: EditId) -> &'a PlannedEdit {
+        &self.fixes[id.fix][id.position]
+    }
+
+    /// Takes up every waiting fix that crosses no other. Says whether there was any.
+    fn put_on_trial(&mut self) -> bool {
+        let claims = |fix: usize| self.fixes[fix].iter().filter_map(claim);
+        let made = (0..self.fixes.len()).filter(|&fix| self.states[fix] == State::Made);
+        let mut claimed: HashSet<_> = made.flat_map(claims).collect();
+        for (fix, state) in self.states.iter_mut().enumerate() {
+            if *state == State::Waiting && !claims(fix).any(|claim| claimed.contains(&claim)) {
+                claimed.extend(claims(fix));
+                *state = State::OnTrial;
+            }
+        }
+        self.states.contains(&State::OnTrial)
+    }
+
+    /// Tries the fixes on trial together with those that are made. If that fails, fewer are on trial afterwards,
+    /// or one has moved on to another spelling.
+    fn passes(&mut self) -> bool {
+        let edits = self.edits_by_document();
+        self.documents.retain(|place, (passed, _)| edits.get(place) == Some(passed));
+        let mut failures = Vec::new();
+        for (place, edits) in edits {
+            if self.documents.contains_key(&place) {
+                continue;
+            }
+            match self.try_edits(place, &edits) {
+                Ok(text) => drop(self.documents.insert(place, (edits, text))),
+                Err(complaints) => failures.push((edits, complaints)),
+            }
+        }
+        let on_trial: Vec<_> = self.states.iter().map(|state| *state == State::OnTrial).collect();
+        for (edits, complaints) in &failures {
+            self.assign_blame(edits, complaints, &on_trial);
+        }
+        failures.is_empty()
+    }
+
+    fn edits_by_document(&self) -> BTreeMap<Place, Vec<EditId>> {
+        let mut documents: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (fix, edits) in self.fixes.iter().enumerate() {
+            if matches!(self.states[fix], State::OnTrial | State::Made) {
+                for (position, edit) in edits.iter().enumerate() {
+                    documents.entry(place(edit)).or_default().push(EditId { fix, position });
+                }
+            }
+        }
+        documents
+    }
+
+    fn try_edits(&self, (source, start, end): Place, edits: &[EditId]) -> Result<String, Vec<Complaint>> {
+        let Some(draft) = self.sources[source].text.get(start..end).and_then(Draft::read) else {
+            return Err((0..edits.len()).map(|edit| Complaint::Refused { edit, reason: reason::UNREADABLE }).collect());
+        };
+        let request = |id: &EditId| {
+            let PlannedEdit { at, change, .. } = self.edit(*id);
+            Request { at, change, spelling: self.spellings.get(id).copied().unwrap_or(0) }
+        };
+        draft.edit(&edits.iter().map(request).collect::<Vec<_>>(), self.is_removing)
+    }
+
+    /// Acts on the complaints about one document. Only a fix that was on trial can be to blame: the others have passed.
+    fn assign_blame(&mut self, edits: &[EditId], complaints: &[Complaint], on_trial: &[bool]) {
+        let (mut garbled, mut settled, mut unclear) = (HashSet::new(), HashSet::new(), Vec::new());
+        let object = |round: &Self, edit: usize| object_of(&round.edit(edits[edit]).at);
+        for complaint in complaints {
+            match *complaint {
+                Complaint::Refused { edit, reason } if on_trial[edits[edit].fix] => {
+                    self.withhold(edits[edit].fix, reason);
+                    settled.insert(Some(object(self, edit)));
+                }
+                Complaint::Garbled { edit } if on_trial[edits[edit].fix] => {
+                    garbled.insert(edits[edit]);
+                    settled.insert(Some(object(self, edit)));
+                }
+                Complaint::Refused { edit, reason } => unclear.push((Some(object(self, edit)), reason)),
+                Complaint::Garbled { edit } => unclear.push((Some(object(self, edit)), reason::SIDE_EFFECT)),
+                Complaint::Object { ref object, reason } => unclear.push((Some(object), reason)),
+                Complaint::Document { reason } => unclear.push((None, reason)),
+            }
+        }
+        garbled.into_iter().for_each(|edit| *self.spellings.entry(edit).or_default() += 1);
+
+        let suspects = self.suspects(edits, on_trial);
+        for (scope, reason) in unclear {
+            let scope = scope.filter(|object| suspects.contains_key(&Some(object)));
+            if let Some(fixes) = suspects.get(&scope).filter(|_| settled.insert(scope)) {
+                self.halve(fixes, reason);
+            }
+        }
+    }
+
+    /// The fixes on trial by the object that they edit, and under `None` those of the whole document.
+    fn suspects(&self, edits: &[EditId], on_trial: &[bool]) -> HashMap<Option<&'a [Step]>, Vec<usize>> {
+        let mut suspects: HashMap<_, Vec<_>> = HashMap::new();
+        for &edit in edits.iter().filter(|edit| on_trial[edit.fix]) {
+            for scope in [None, Some(object_of(&self.edit(edit).at))] {
+                suspects.entry(scope).or_default().push(edit.fix);
+            }
+        }
+        suspects.values_mut().for_each(Vec::dedup);
+        suspects
+    }
+
+    /// A lone suspect is to blame. Of several, half wait for a later trial.
+    fn halve(&mut self, suspects: &[usize], reason: &'static str) {
+        if let [fix] = *suspects {
+            return self.withhold(fix, reason);
+        }
+        for &fix in &suspects[suspects.len() / 2..] {
+            if self.states[fix] == State::OnTrial {
+                self.states[fix] = State::Waiting;
+            }
+        }
+    }
+
+    fn withhold(&mut self, fix: usize, reason: &'static str) {
+        if !matches!(self.states[fix], State::Withheld(_)) {
+            self.states[fix] = State::Withheld(reason);
+        }
+    }
+
+    /// Puts the edited documents back among the others of their files.
+    fn texts(&self) -> BTreeMap<usize, String> {
+        let mut begun: BTreeMap<usize, (String, usize)> = BTreeMap::new();
+        for (&(source, start, end), (_, document)) in &self.documents {
+            let (text, copied) = begun.entry(source).or_default();
+            text.extend([&self.sources[source].text[*copied..start], document]);
+            *copied = end;
+        }
+        begun
+            .into_iter()
+            .map(|(source, (text, copied))| (source, text + &self.sources[source].text[copied..]))
+            .collect()
+    }
+}
+
+/// The place that only one fix of a round may change. For a rename, it is the new key.
+fn claim(edit: &PlannedEdit) -> Option<(Place, Path)> {
+    let mut at = edit.at.clone();
+    match edit.change {
+        Change::Set(_) | Change::Remove => {}
+        Change::Rename(key) => *at.0.last_mut()? = Step::Key(key.into()),
+        Change::Push(_) | Change::AddDocument(_) => return None,
+    }
+    Some((place(edit), at))
+}

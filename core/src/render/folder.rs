@@ -1,0 +1,195 @@
+//! What it takes to bring a folder to what a document renders.
+
+use serde_json::Value;
+
+use crate::judge::rendered::{identity, was_rendered_for};
+use crate::k8s::items;
+use crate::render::Rendered;
+use crate::spec::{Document, to_yaml};
+use crate::store::{Source, paths};
+use crate::syntax::{Lines, one_line, yaml};
+use crate::templates::File;
+use crate::templates::files::{AGENT_FILES, NETWORK_FILE};
+
+#[derive(Debug, Default)]
+pub struct FolderPlan {
+    /// Each with what was rendered, and then the objects of the user's own that it had.
+    pub writes: Vec<File>,
+    /// The files that held only what is no longer rendered.
+    pub removals: Vec<String>,
+    /// Those objects of the user's own, in words.
+    pub kept: Vec<String>,
+    /// Likewise, those that are no longer rendered.
+    pub dropped: Vec<String>,
+    /// Empty if the folder has the very objects already, however they are laid out.
+    pub changes: Vec<ObjectChange>,
+}
+
+/// Both sides are written alike, and one is empty if the object is new or is to go.
+#[derive(Debug)]
+pub struct ObjectChange {
+    pub file: String,
+    pub old: String,
+    pub new: String,
+}
+
+/// One document of a file.
+struct Written<'a> {
+    file: &'a str,
+    text: &'a str,
+    objects: Vec<Value>,
+}
+
+/// Whether a file at this path in the folder may hold what the document renders to, or rendered to earlier.
+pub fn is_rendered_path(document: &Document, path: &str) -> bool {
+    !path.contains('/') || module_of(document, path).is_some()
+}
+
+/// For `module/k8s/file` of a Pipeline, the name of the module's Agent.
+fn module_of<'a>(document: &Document, path: &'a str) -> Option<&'a str> {
+    let (folder, name) = path.split_once("/k8s/")?;
+    (is_module(document, folder) && !name.contains('/')).then_some(folder)
+}
+
+/// What a module that has gone left behind cannot be told from another agent's files, so only the present ones count.
+fn is_module(document: &Document, agent: &str) -> bool {
+    let Document::Pipeline(pipeline) = document else { return false };
+    pipeline.spec.modules.iter().any(|module| pipeline.agent_name(&module.name) == agent)
+}
+
+/// `existing` are the folder's files, named by their paths within it.
+///
+/// # Errors
+/// A file that would be written has something in it that could not be kept.
+pub fn plan_folder(document: &Document, rendered: &Rendered, existing: &[Source]) -> Result<FolderPlan, String> {
+    let wanted: Vec<_> =
+        rendered.files.iter().flat_map(|file| read(&file.name, &file.text).unwrap_or_default()).collect();
+    let is_written = |name: &str| rendered.files.iter().any(|file| file.name == name);
+    let mut present = Vec::new();
+    for source in existing {
+        match read(&source.name, &source.text) {
+            Ok(documents) if source.is_text() => present.extend(documents),
+            _ if !is_written(&source.name) => {}
+            Ok(_) => return Err(format!("{} is not text", one_line(&source.name))),
+            Err(reason) => return Err(reason),
+        }
+    }
+    let namespaces = own_namespaces(&wanted, &present);
+    let is_near = |object: &Value| namespace(object).is_none_or(|namespace| namespaces.contains(&namespace));
+    let is_wanted =
+        |object: &Value| is_near(object) && objects(&wanted).any(|(_, other)| identity(other) == identity(object));
+    let is_outdated =
+        |at: &Written<'_>, object: &Value| is_near(object) && !is_wanted(object) && was_rendered(document, at, object);
+
+    let mut plan = FolderPlan { writes: rendered.files.clone(), ..FolderPlan::default() };
+    for (at, object) in objects(&wanted) {
+        let twins = objects(&present).filter(|(_, other)| is_near(other) && identity(other) == identity(object));
+        let twin = twins.min_by_key(|(other, _)| other.file != at.file);
+        if twin.is_none_or(|(_, twin)| twin != object) {
+            let (file, old) = twin.map_or((at.file, String::new()), |(at, twin)| (at.file, to_yaml(twin)));
+            plan.changes.push(ObjectChange { file: file.into(), old, new: to_yaml(object) });
+        }
+    }
+    for source in existing {
+        let documents = || present.iter().filter(|at| at.file == source.name);
+        let outdated = objects(&present).filter(|(at, object)| at.file == source.name && is_outdated(at, object));
+        let count = plan.changes.len();
+        for (at, object) in outdated {
+            plan.changes.push(ObjectChange { file: at.file.into(), old: to_yaml(object), new: String::new() });
+            plan.dropped.push(describe(object, at.file));
+        }
+        if is_written(&source.name) || plan.changes.len() > count {
+            let is_replaced = |at: &Written<'_>, object: &Value| is_wanted(object) || is_outdated(at, object);
+            plan.keep_the_rest(&source.name, documents(), &is_replaced)?;
+        }
+    }
+    Ok(plan)
+}
+
+impl FolderPlan {
+    /// Carries the documents of the user's own over into the file's new text, as they are written.
+    fn keep_the_rest<'a>(
+        &mut self,
+        file: &str,
+        documents: impl Iterator<Item = &'a Written<'a>>,
+        is_replaced: &dyn Fn(&Written<'_>, &Value) -> bool,
+    ) -> Result<(), String> {
+        let position = self.writes.iter().position(|write| write.name == file);
+        let mut texts: Vec<_> = position.iter().map(|&at| self.writes[at].text.clone()).collect();
+        for document in documents {
+            let (replaced, own): (Vec<_>, Vec<_>) =
+                document.objects.iter().partition(|object| is_replaced(document, object));
+            let names: Vec<_> = own.iter().map(|object| describe(object, file)).collect();
+            if replaced.is_empty() {
+                texts.push(format!(
+                    "{}\n",
+                    document.text.trim_start_matches(['\r', '\n']).trim_end_matches(['\r', '\n'])
+                ));
+                self.kept.extend(names);
+            } else if !own.is_empty() {
+                return Err(format!(
+                    "{} shares a List with rendered objects; move it to a file of its own",
+                    names.join(", ")
+                ));
+            }
+        }
+        match (position, texts.join("---\n")) {
+            (Some(at), text) => self.writes[at].text = text,
+            (None, text) if text.is_empty() => self.removals.push(file.into()),
+            (None, text) => self.writes.push(File { name: file.into(), text }),
+        }
+        Ok(())
+    }
+}
+
+/// Only the files that rendering writes are ever changed.
+fn was_rendered(document: &Document, at: &Written<'_>, object: &Value) -> bool {
+    let (name, file) = (document.metadata().name.as_str(), paths::name(at.file));
+    match (document, module_of(document, at.file)) {
+        (Document::Pipeline(_), None) => {
+            let (_, kind, own) = identity(object);
+            file == NETWORK_FILE && kind == "NetworkPolicy" && is_module(document, own)
+        }
+        (_, module) => AGENT_FILES.contains(&file) && was_rendered_for(module.unwrap_or(name), object, at.text),
+    }
+}
+
+/// Where the objects are to be, and where an earlier rendering put them. One of the same name elsewhere is another object.
+fn own_namespaces<'a>(wanted: &'a [Written<'a>], present: &'a [Written<'a>]) -> Vec<&'a str> {
+    let first_twin = |object: &Value| objects(present).find(|(_, other)| identity(other) == identity(object));
+    let maps = objects(wanted).filter(|(_, object)| object["kind"] == "ConfigMap");
+    let earlier = maps.filter_map(|(_, map)| first_twin(map));
+    objects(wanted).chain(earlier).filter_map(|(_, object)| namespace(object)).collect()
+}
+
+fn namespace(object: &Value) -> Option<&str> {
+    object["metadata"]["namespace"].as_str()
+}
+
+fn describe(object: &Value, file: &str) -> String {
+    match identity(object) {
+        (_, "", _) => one_line(&format!("a document in {file}")),
+        (_, kind, name) => one_line(&format!("{kind} {name} in {file}")),
+    }
+}
+
+fn objects<'a>(documents: &'a [Written<'a>]) -> impl Iterator<Item = (&'a Written<'a>, &'a Value)> {
+    documents.iter().flat_map(|document| document.objects.iter().map(move |object| (document, object)))
+}
+
+fn read<'a>(file: &'a str, text: &'a str) -> Result<Vec<Written<'a>>, String> {
+    let mut documents = Vec::new();
+    for piece in yaml::split(text).into_iter().filter(|piece| !piece.text.trim().is_empty()) {
+        let unreadable = |error: &yaml::SyntaxError| {
+            let (line, column) = Lines::new(text).position(piece.start + error.span.start as usize);
+            format!("{}:{line}:{column}: {}; mend or delete it", one_line(file), error.message)
+        };
+        let loaded = yaml::load(piece).map_err(|error| unreadable(&error))?;
+        loaded.dropped.as_ref().map_or(Ok(()), |error| Err(unreadable(error)))?;
+        let root = loaded.tree.root().present();
+        let objects = root.into_iter().flat_map(items).map(|item| item.root.to_json()).collect();
+        let text = piece.text.strip_prefix("---\n").or(piece.text.strip_prefix("---\r\n")).unwrap_or(piece.text);
+        documents.push(Written { file, text, objects });
+    }
+    Ok(documents)
+}

@@ -1,0 +1,136 @@
+//! From an Agent or a Pipeline to objects and files that have passed the rules.
+
+pub(crate) mod folder;
+pub(crate) mod stream;
+
+use serde_json::Value;
+
+use crate::engine::{Finding, RuleSet};
+use crate::judge::document::{self, Built, Depth, Output};
+use crate::spec::{Agent, Destination, Document, Profile, ResolvedAgent};
+use crate::syntax::{FieldErrors, Invalid, Node};
+use crate::templates::files::NETWORK_FILE;
+use crate::templates::{ChartRequest, File, Helm, NamespaceNotice, NoHelm, namespace};
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RenderOptions {
+    /// The namespace of a document that names none, in place of the home namespace.
+    pub namespace: Option<String>,
+    /// Outside the home namespace, also makes the Namespace, the ServiceAccount and the SecretProviderClass.
+    pub with_namespace: bool,
+    /// The environment, in place of the one that the document or the profile names.
+    pub environment: Option<String>,
+}
+
+impl RenderOptions {
+    fn destination(&self) -> Destination<'_> {
+        Destination { namespace: self.namespace.as_deref(), environment: self.environment.as_deref() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Rendered {
+    /// In the order in which to apply them.
+    pub objects: Vec<Value>,
+    /// The same objects as YAML. For an Agent the names are those within `k8s/`; a Pipeline has a folder for each module.
+    pub files: Vec<File>,
+    /// The warnings and infos on those files. Errors are never rendered.
+    pub findings: Vec<Finding>,
+    /// What must exist for an agent outside the home namespace.
+    pub notice: Option<NamespaceNotice>,
+}
+
+/// Renders an Agent. `helm` is called only if the profile gives the Agent's type a chart.
+///
+/// # Errors
+/// Names each field that is wrong and what is allowed, or each rule that a chart's or an overlay's output breaks.
+pub fn render(agent: &Agent, profile: &Profile, options: &RenderOptions, helm: &dyn Helm) -> Result<Rendered, Invalid> {
+    Ok(render_document(&Document::Agent(agent.clone()), profile, options, helm)?)
+}
+
+/// What [`render`] would ask of Helm, or `None` if the Agent's type has no chart.
+///
+/// # Errors
+/// Names each field of the Agent that is wrong.
+pub fn chart_request(
+    agent: &Agent,
+    profile: &Profile,
+    options: &RenderOptions,
+) -> Result<Option<ChartRequest>, Invalid> {
+    let destination = options.destination();
+    document::accept(&Document::Agent(agent.clone()), &RuleSet::new(profile), destination, Depth::Fields)?;
+    let agent = agent.flatten(profile, destination.environment)?.agent;
+    Ok(ChartRequest::of(&ResolvedAgent::new(&agent, profile, destination.namespace).0))
+}
+
+pub(crate) fn render_document(
+    document: &Document,
+    profile: &Profile,
+    options: &RenderOptions,
+    helm: &dyn Helm,
+) -> Result<Rendered, FieldErrors> {
+    let destination = options.destination();
+    destination.environment.map_or(Ok(()), |asked| document.check_environment(asked, profile))?;
+    let Built { expansion, outputs, .. } =
+        document::accept(document, &RuleSet::new(profile), destination, Depth::Charts(helm))?;
+    let mut rendered = Rendered::default();
+
+    let namespace = document.metadata().namespace.as_deref().or(destination.namespace).unwrap_or(&profile.namespace);
+    if namespace != profile.namespace {
+        rendered.notice = Some(namespace::notice(namespace, profile));
+        if options.with_namespace {
+            rendered.objects = namespace::identity_objects(namespace, profile)?;
+            rendered.objects.push(provider_class(document, &expansion.agents, namespace, destination, profile)?);
+            rendered.files.push(namespace::file(&rendered.objects));
+        }
+    }
+    for (agent, output) in expansion.agents.iter().zip(outputs) {
+        let is_module = matches!(document, Document::Pipeline(_));
+        rendered.add(output, &if is_module { format!("{}/k8s/", agent.metadata.name) } else { String::new() });
+    }
+    if !expansion.network_policies.is_empty() {
+        let heading = "Each module can be called by the gateway and by the modules that link to it.";
+        rendered.files.push(File::new(NETWORK_FILE, heading, &expansion.network_policies));
+        rendered.objects.extend(expansion.network_policies);
+    }
+    Ok(rendered)
+}
+
+/// `agents` are those of the document.
+fn provider_class(
+    document: &Document,
+    agents: &[Agent],
+    namespace: &str,
+    destination: Destination<'_>,
+    profile: &Profile,
+) -> Result<Value, FieldErrors> {
+    let flattened: Vec<_> =
+        agents.iter().filter_map(|agent| agent.flatten(profile, destination.environment).ok()).collect();
+    let mut asked = Vec::new();
+    for (index, flat) in flattened.iter().enumerate() {
+        let holder = document.path_of_agent(index);
+        asked.extend(flat.agent.spec.secret_keys().into_iter().map(|(path, key)| (holder.join(&path), key)));
+    }
+    namespace::provider_class(namespace, &asked, profile)
+}
+
+/// The objects of a document that kustomize would have plimsoll expand, if it renders without Helm.
+pub(crate) fn as_generator(root: Node<'_>, profile: &Profile) -> Option<Vec<Value>> {
+    let document = Document::from_node(root).ok()?;
+    Some(render_document(&document, profile, &RenderOptions::default(), &NoHelm).ok()?.objects)
+}
+
+impl Rendered {
+    fn add(&mut self, Output { objects, mut files, mut findings }: Output, folder: &str) {
+        files.iter_mut().for_each(|file| file.name.insert_str(0, folder));
+        for finding in &mut findings {
+            finding.location.file.insert_str(0, folder);
+            finding.related.iter_mut().for_each(|related| related.location.file.insert_str(0, folder));
+        }
+        self.objects.extend(objects);
+        self.files.extend(files);
+        self.findings.extend(findings);
+    }
+}

@@ -1,0 +1,145 @@
+//! A Helm chart in the repository, with its subcharts.
+
+use super::Inputs;
+use crate::rules::not_checked::Obstacle;
+use crate::store::node_ref::NodeRef;
+use crate::store::paths;
+use crate::store::repository::{Entry, Files};
+use crate::store::selection::CHART_FILE;
+
+/// How deep charts may depend on one another.
+const MAX_DEPTH: usize = 8;
+
+pub(crate) struct Chart {
+    pub folder: String,
+    pub name: String,
+    pub is_library: bool,
+    /// Each under every name by which this chart knows it.
+    pub subcharts: Vec<(Vec<String>, Chart)>,
+    /// The files in `templates/`.
+    pub templates: Vec<String>,
+    /// The `values-*.yaml` and `values.*.yaml` beside `values.yaml`.
+    pub environments: Vec<String>,
+    pub inputs: Inputs,
+}
+
+impl Chart {
+    /// `None` if the folder is no chart.
+    pub(super) fn read(files: &Files<'_>, folder: &str) -> Option<Self> {
+        Self::read_for(files, folder, folder, &[])
+    }
+
+    pub fn main_file(&self) -> String {
+        format!("{}/{CHART_FILE}", self.folder)
+    }
+
+    pub fn defaults(&self) -> String {
+        format!("{}/values.yaml", self.folder)
+    }
+
+    /// `place` is where Helm expects it, and `above` are the folders of the charts that depend on it.
+    fn read_for(files: &Files<'_>, folder: &str, place: &str, above: &[&str]) -> Option<Self> {
+        let manifest = files
+            .get(&format!("{folder}/{CHART_FILE}"))
+            .filter(|_| above.len() < MAX_DEPTH && !above.contains(&folder))?;
+        let root = manifest.documents().first();
+        let field = |key| root.map_or("", |root| root.text_at(key));
+        let mut chart = Self {
+            folder: folder.into(),
+            name: Some(field("name")).filter(|name| !name.is_empty()).unwrap_or(paths::name(folder)).into(),
+            is_library: field("type") == "library",
+            subcharts: Vec::new(),
+            templates: Vec::new(),
+            environments: Vec::new(),
+            inputs: Inputs::default(),
+        };
+        let above = [above, &[folder]].concat();
+        let all = files.repository.files_below(folder);
+        for (path, below) in all.iter().filter_map(|path| Some((path, paths::below(path, folder)?))) {
+            chart.add_file(path, below, place);
+            if let ["charts", name, CHART_FILE] = below.split('/').collect::<Vec<_>>()[..] {
+                let subchart = Self::read_for(files, paths::parent(path), &format!("{place}/charts/{name}"), &above);
+                subchart.into_iter().for_each(|subchart| chart.add_subchart(subchart));
+            }
+        }
+        let lists = root.cloned().into_iter().chain(files.root(&format!("{folder}/requirements.yaml")));
+        for dependency in lists.flat_map(|list| list.items_at("dependencies")) {
+            chart.add_dependency(files, &dependency, place, &above);
+        }
+        Some(chart)
+    }
+
+    fn add_file(&mut self, path: &str, below: &str, place: &str) {
+        self.inputs.copied.insert((format!("{place}/{below}"), path.into()));
+        let stem = below.strip_suffix(".yaml").or(below.strip_suffix(".yml"));
+        let is_own = ["templates/", "charts/", "crds/", "files/"].iter().any(|folder| below.starts_with(folder));
+        // Other YAML in the folder may be manifests in their own right.
+        if is_own || stem.is_none_or(|stem| ["Chart", "values", "requirements"].contains(&stem)) {
+            self.inputs.used.insert(path.into());
+        }
+        if below.starts_with("templates/") {
+            self.templates.push(path.into());
+        } else if stem
+            .is_some_and(|stem| !stem.contains('/') && (stem.starts_with("values-") || stem.starts_with("values.")))
+        {
+            self.environments.push(path.into());
+        }
+    }
+
+    fn add_subchart(&mut self, subchart: Self) {
+        self.inputs.include(&subchart.inputs);
+        self.subcharts.push((vec![subchart.name.clone()], subchart));
+    }
+
+    /// One that is elsewhere in the repository is put where `helm dependency build` would put it.
+    fn add_dependency(&mut self, files: &Files<'_>, dependency: &NodeRef, place: &str, above: &[&str]) {
+        let (name, repository) = (dependency.text_at("name"), dependency.text_at("repository"));
+        let archive = format!("{}/charts/{name}-", self.folder);
+        let is_archive = |path: &String| path.starts_with(&archive) && path.ends_with(".tgz");
+        let source = repository.strip_prefix("file://").map(|relative| paths::join(&self.folder, relative));
+        // An archive of it is only what `helm dependency build` left, and has no lines to point at.
+        if source.iter().flatten().any(|folder| files.is_file(&format!("{folder}/{CHART_FILE}"))) {
+            self.inputs.used.retain(|path| !is_archive(path));
+            self.inputs.copied.retain(|(_, path)| !is_archive(path));
+        }
+        let is_there =
+            self.subcharts.iter().any(|(_, subchart)| subchart.name == name) || self.inputs.used.iter().any(is_archive);
+        match source {
+            _ if is_there => {}
+            Some(Some(folder)) if files.repository.entry(&folder) != Entry::Outside => {
+                let place = format!("{place}/charts/dependency-{}", self.subcharts.len());
+                match Self::read_for(files, &folder, &place, above) {
+                    Some(subchart) => self.add_subchart(subchart),
+                    None => _ = self.inputs.missing.get_or_insert_with(|| dependency.clone()),
+                }
+            }
+            Some(_) => self.inputs.block(Obstacle::Outside, dependency),
+            None if repository.is_empty() => _ = self.inputs.missing.get_or_insert_with(|| dependency.clone()),
+            None => _ = self.inputs.remote.get_or_insert_with(|| dependency.clone()),
+        }
+        if let Some((names, _)) = self.subcharts.iter_mut().find(|(_, subchart)| subchart.name == name) {
+            names.extend(dependency.at("alias").map(|alias| alias.text().to_owned()));
+        }
+    }
+
+    /// The template that Helm calls `chart/charts/sub/templates/a.yaml`, after each chart on the way to it and its name there.
+    pub fn template_named<'a>(&'a self, name: &'a str) -> Option<(Vec<(&'a str, &'a Self)>, String)> {
+        let (mut charts, mut rest) = (vec![("", self)], name.split_once('/')?.1);
+        while let Some((name, below)) = rest.strip_prefix("charts/").and_then(|rest| rest.split_once('/')) {
+            let (_, subchart) =
+                charts.last()?.1.subcharts.iter().find(|(names, _)| names.iter().any(|own| own == name))?;
+            charts.push((name, subchart));
+            rest = below;
+        }
+        let path = format!("{}/{rest}", charts.last()?.1.folder);
+        Some((charts, path))
+    }
+
+    /// Its templates and those of its subcharts, each after the name that Helm gives it.
+    pub fn all_templates(&self) -> Vec<(String, &str)> {
+        let own = self.templates.iter().map(|path| (path[self.folder.len()..].to_owned(), path.as_str()));
+        let below = self.subcharts.iter().flat_map(|(_, subchart)| subchart.all_templates());
+        let all = own.chain(below.map(|(name, path)| (format!("/charts/{name}"), path)));
+        all.map(|(name, path)| (format!("{}{name}", self.name), path)).collect()
+    }
+}

@@ -1,0 +1,257 @@
+//! The objects in files, and which of them a reference means: the nearest.
+
+use std::collections::HashMap;
+
+use crate::k8s::{Item, Kind, items};
+use crate::model::{AgentContext, Discovery, Lookup, Object, Resolver, Sharing, Variation, Workload};
+use crate::spec::Profile;
+use crate::store::Source;
+use crate::syntax::{Location, Node, Span, variables};
+use crate::unit::kustomize::Namespace;
+use crate::unit::usage::Usage;
+use crate::unit::{Contents, File, Reason};
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    /// The namespace of objects that name none.
+    pub namespace: Option<String>,
+    /// Takes every workload for an agent.
+    pub all: bool,
+    /// The date in UTC, as `2030-01-31`. Without it, `waiver-expired` is not judged.
+    pub today: Option<String>,
+    /// The caller answers for kustomizations, charts and releases, by building them or by saying why not.
+    pub(crate) has_targets: bool,
+}
+
+impl CheckOptions {
+    pub(crate) fn beside_targets(&self) -> Self {
+        Self { has_targets: true, ..self.clone() }
+    }
+}
+
+/// Where an object came from.
+#[derive(Clone, Copy)]
+pub(crate) struct Provenance<'t> {
+    pub doc: usize,
+    pub item: Item<'t>,
+}
+
+pub(crate) struct FileResolver<'t> {
+    pub contents: &'t Contents<'t>,
+    pub profile: &'t Profile,
+    /// Both by the object's id.
+    pub objects: &'t [Object<'t>],
+    pub provenance: &'t [Provenance<'t>],
+    by_name: HashMap<(Kind, &'t str, &'t str), Vec<usize>>,
+    /// Services by namespace, and by one label of their selector.
+    by_selector: HashMap<(&'t str, &'t str, &'t str), Vec<usize>>,
+    usage: Usage<'t>,
+    /// For each folder with a template or a broken document, which might hold any object, one such file.
+    unclear: HashMap<&'t str, &'t File<'t>>,
+    /// By kind and folder, the name or namespace of an object that a pipeline fills in. Any reference may mean that object.
+    unknown_names: HashMap<(Kind, &'t str), (&'t Object<'t>, Node<'t>)>,
+}
+
+/// Reads the sources, and does a job on their objects.
+pub(crate) fn with_objects<T>(
+    sources: &[Source],
+    profile: &Profile,
+    options: &CheckOptions,
+    job: impl for<'t> FnOnce(&'t FileResolver<'t>) -> T,
+) -> T {
+    let contents = Contents::read(sources, profile, options);
+    let (objects, provenance) = contents.objects(options.namespace.as_deref());
+    job(&FileResolver::new(&contents, &objects, &provenance))
+}
+
+impl Contents<'_> {
+    /// `namespace` is for objects that name none.
+    fn objects<'t>(&'t self, namespace: Option<&'t str>) -> (Vec<Object<'t>>, Vec<Provenance<'t>>) {
+        let provenance = self
+            .manifests()
+            .flat_map(|(doc, read)| read.root().into_iter().flat_map(items).map(move |item| Provenance { doc, item }));
+        let object = |(id, from): (usize, Provenance<'t>)| {
+            let source = self.file_of(from.doc).source;
+            let Item { root, api_version, kind } = from.item;
+            let read = |namespace| Object::new(root, Kind::group_of(api_version), kind, namespace, self.profile);
+            let object = match self.kustomizations.namespace_for(source) {
+                Some(Namespace::Overriding(given)) => Object { namespace: given, ..read(Some(given)) },
+                Some(Namespace::Default(given)) => read(namespace.or(Some(given))),
+                None => read(namespace),
+            };
+            let (file, is_loose) = (source.path.as_deref(), source.is_loose);
+            (Object { id, file, is_loose, may_await_pipeline: true, ..object }, from)
+        };
+        provenance.enumerate().map(object).unzip()
+    }
+}
+
+impl<'t> FileResolver<'t> {
+    fn new(contents: &'t Contents<'t>, objects: &'t [Object<'t>], provenance: &'t [Provenance<'t>]) -> Self {
+        let broken = contents.manifests().filter(|(_, doc)| doc.loaded.is_err()).map(|(doc, _)| contents.file_of(doc));
+        let is_template = |file: &&File<'_>| matches!(file.passed_over, Some(Reason::Template | Reason::OtherTemplate));
+        let mut unclear: Vec<_> = broken.chain(contents.files.iter().filter(is_template)).collect();
+        // Of several in a folder the last is kept, and one that is reported on needs no further word.
+        unclear.sort_by_key(|file| file.is_reported());
+        let mut files = Self {
+            contents,
+            profile: contents.profile,
+            objects,
+            provenance,
+            unclear: unclear.into_iter().map(|file| (file.source.place().0, file)).collect(),
+            unknown_names: HashMap::new(),
+            by_name: HashMap::new(),
+            by_selector: HashMap::new(),
+            usage: Usage::default(),
+        };
+        for object in objects {
+            let Some(kind) = object.kind.filter(|kind| !kind.is_workload()) else { continue };
+            files.by_name.entry((kind, object.namespace, object.name)).or_default().push(object.id);
+            let identity = ["metadata.name", "metadata.namespace"].map(|field| object.root.at(field));
+            if let Some(field) = identity.into_iter().find(|field| variables::is_unknown(field.text())) {
+                files.unknown_names.insert((kind, files.folder_of(object)), (object, field));
+            }
+            let selector = object.root.at("spec.selector");
+            if let Some(label) =
+                selector.get("app").present().or(selector.entries().next()).filter(|_| kind == Kind::Service)
+            {
+                files.by_selector.entry((object.namespace, label.key(), label.text())).or_default().push(object.id);
+            }
+        }
+        files.usage = Usage::of(&files);
+        files
+    }
+
+    pub fn file_of(&self, object: &Object<'_>) -> &'t File<'t> {
+        self.contents.file_of(self.provenance[object.id].doc)
+    }
+
+    /// The text of the document that holds an object.
+    pub fn text_of(&self, object: &Object<'_>) -> &'t str {
+        self.contents.docs[self.provenance[object.id].doc].piece.text
+    }
+
+    pub fn folder_of(&self, object: &Object<'_>) -> &'t str {
+        self.file_of(object).source.place().0
+    }
+
+    /// A file in the object's folder that might hold any object, and that could not be read.
+    pub fn unclear_beside(&self, object: &Object<'_>) -> Option<&'t File<'t>> {
+        self.unclear.get(self.folder_of(object)).copied()
+    }
+
+    /// An object of this kind in the same folder whose name or namespace is not known, and that field.
+    pub fn unknown_name_beside(&self, object: &Object<'_>, kind: Kind) -> Option<(&'t Object<'t>, Node<'t>)> {
+        self.unknown_names.get(&(kind, self.folder_of(object))).copied()
+    }
+
+    /// Whether a workload in sight uses the ConfigMap.
+    pub fn has_workload(&self, map: &Object<'_>) -> bool {
+        self.usage.has_workload(map)
+    }
+
+    pub fn is_reported(&self, object: &Object<'_>) -> bool {
+        self.file_of(object).is_reported()
+    }
+
+    pub fn locate(&self, object: &Object<'_>, span: Span) -> Location {
+        self.contents.locate(self.provenance[object.id].doc, span)
+    }
+
+    pub fn discovery(&'t self) -> Discovery<'t> {
+        Discovery { profile: self.profile, resolver: self, all: self.contents.all }
+    }
+
+    /// Why a workload is not judged even if it is an agent.
+    pub fn reason_to_skip(&self, object: &Object<'_>) -> Option<Reason> {
+        if object.is_exempt(self.profile) {
+            Some(Reason::Exempt)
+        } else {
+            object.claims_controller().then_some(Reason::Owned)
+        }
+    }
+
+    /// The agents whose workloads are in the files that are reported on.
+    pub fn agents(&'t self) -> impl Iterator<Item = AgentContext<'t>> {
+        let workloads = self.objects.iter().filter(|object| self.is_reported(object)).filter_map(Workload::of);
+        let judged = workloads.filter(|workload| self.reason_to_skip(workload.object).is_none());
+        judged.filter_map(|workload| self.discovery().agent(workload))
+    }
+
+    /// Greater is nearer: the same file, the same folder, the longest shared path, and then the fewest objects between.
+    fn nearness(&self, from: &Object<'_>, to: &Object<'_>) -> impl Ord + use<> {
+        let (a, b) = (self.file_of(from), self.file_of(to));
+        let (here, there) = (a.source.place().0, b.source.place().0);
+        let shared = here.split('/').zip(there.split('/')).take_while(|(a, b)| a == b).count();
+        // Manifests put a ConfigMap before its workload and a Service after it, which settles a tie in one stream.
+        let is_in_order = (to.id > from.id) == (to.kind == Some(Kind::Service));
+        (a.index == b.index, here == there, shared, std::cmp::Reverse(from.id.abs_diff(to.id)), is_in_order)
+    }
+
+    /// Objects are sorted by place, so the nearest of `ids` is the one just before `from` or the one just after.
+    fn neighbours(
+        &self,
+        from: &Object<'_>,
+        ids: &[usize],
+        fits: impl Fn(&Object<'t>) -> bool,
+    ) -> impl Iterator<Item = &'t Object<'t>> {
+        let (before, after) = ids.split_at(ids.partition_point(|&id| id < from.id));
+        let fits = |id: &&usize| fits(&self.objects[**id]);
+        [before.iter().rfind(fits), after.iter().find(fits)]
+            .map(|id| id.map(|&id| &self.objects[id]))
+            .into_iter()
+            .flatten()
+    }
+}
+
+impl<'t> Resolver<'t> for FileResolver<'t> {
+    fn find(&self, from: &Object<'t>, kind: Kind, namespace: &str, name: &str) -> Lookup<&'t Object<'t>> {
+        let ids = self.by_name.get(&(kind, namespace, name)).map_or(&[][..], Vec::as_slice);
+        let nearest = self.neighbours(from, ids, |_| true).max_by_key(|to| self.nearness(from, to));
+        let folder = self.folder_of(from);
+        match nearest {
+            Some(object) if self.folder_of(object) == folder => Lookup::Found(object),
+            _ if self.unclear.contains_key(folder) || self.unknown_names.contains_key(&(kind, folder)) => {
+                Lookup::Unknown
+            }
+            _ if kind == Kind::ConfigMap && self.contents.kustomizations.generates(name) => Lookup::Unknown,
+            Some(object) => Lookup::Found(object),
+            // The platform's own objects are rarely kept with an agent's.
+            None if matches!(kind, Kind::ConfigMap | Kind::Service) => Lookup::Absent,
+            None => Lookup::Unknown,
+        }
+    }
+
+    fn is_listable(&self) -> bool {
+        true
+    }
+
+    fn service_selecting(&self, workload: &Workload<'t>) -> Lookup<&'t Object<'t>> {
+        let from = workload.object;
+        let lists = workload
+            .pod_labels
+            .entries()
+            .filter_map(|label| self.by_selector.get(&(from.namespace, label.key(), label.text())));
+        let is_headless = |service: &Object<'_>| service.root.at("spec.clusterIP").text() == "None";
+        let of = |headless: bool| {
+            let fits = move |service: &Object<'t>| is_headless(service) == headless && workload.is_selected_by(service);
+            move |ids: &Vec<usize>| self.neighbours(from, ids, fits).collect::<Vec<_>>()
+        };
+        let nearest = |headless| lists.clone().flat_map(of(headless)).max_by_key(|to| self.nearness(from, to));
+        nearest(false).or_else(|| nearest(true)).map_or(Lookup::Absent, Lookup::Found)
+    }
+
+    fn sharing(&self, map: &Object<'t>) -> Sharing {
+        self.usage.sharing(map)
+    }
+
+    fn variation(&self, object: &Object<'t>) -> Variation {
+        let kustomizations = || self.contents.kustomizations.using(object.file).map(|(_, one)| one);
+        Variation {
+            is_moved: kustomizations().any(|one| one.moves_from(object.namespace).is_some()),
+            is_patched: kustomizations().any(|one| one.patches.is_some()),
+            has_alternative: self.usage.has_alternative(object),
+        }
+    }
+}

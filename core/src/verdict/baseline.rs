@@ -1,0 +1,237 @@
+//! The findings that a fleet already has, so that only new ones fail a build.
+//!
+//! Copies of an agent share fingerprints, so an entry excuses a finding only in its own environment: its target or, for plain
+//! files, the copy of the agent that it is nearest to. An environment that is gone stands for one that is new.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Deserialize;
+
+use crate::engine::Finding;
+use crate::syntax::{FieldErrors, Invalid, Severity, problem};
+use crate::verdict::report::{Report, TargetStatus};
+
+/// Read from an earlier report's JSON, so there is no second format to keep.
+#[derive(Clone, Debug, Default)]
+pub struct Baseline {
+    known: Vec<Known>,
+    environments: Environments,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Known {
+    fingerprint: String,
+    #[serde(default)]
+    file: String,
+    #[serde(default)]
+    severity: String,
+    #[serde(default)]
+    agent: Option<String>,
+    #[serde(default)]
+    targets: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    version: u32,
+    findings: Vec<Known>,
+    #[serde(default)]
+    agents: Vec<StoredAgent>,
+    #[serde(default)]
+    targets: Vec<StoredTarget>,
+}
+
+#[derive(Deserialize)]
+struct StoredAgent {
+    namespace: String,
+    name: String,
+    file: String,
+}
+
+#[derive(Deserialize)]
+struct StoredTarget {
+    name: String,
+}
+
+/// What standard input is called if the user gives it no name.
+pub const UNNAMED_STREAM: &str = "<stdin>";
+
+/// What a report does not say of its run.
+#[derive(Default)]
+pub(crate) struct Scope {
+    /// Every target of the repository, asked about or not.
+    pub targets: HashSet<String>,
+    pub streams: HashSet<String>,
+    /// The files that were read only to answer references.
+    pub context: HashSet<String>,
+}
+
+/// What one run checked.
+#[derive(Clone, Debug, Default)]
+struct Environments {
+    /// The file of each copy of an agent, by `namespace/name`. Under no name are the files of all.
+    copies: HashMap<Option<String>, Vec<String>>,
+    targets: HashSet<String>,
+}
+
+impl Environments {
+    fn new<'a>(agents: impl Iterator<Item = [&'a String; 3]>, targets: impl Iterator<Item = &'a String>) -> Self {
+        let mut copies: HashMap<_, Vec<_>> = HashMap::new();
+        for [namespace, name, file] in agents {
+            for key in [Some(format!("{namespace}/{name}")), None] {
+                copies.entry(key).or_default().push(file.clone());
+            }
+        }
+        Self { copies, targets: targets.cloned().collect() }
+    }
+
+    fn copies_of(&self, agent: &Option<String>) -> &[String] {
+        self.copies.get(agent).map_or(&[], Vec::as_slice)
+    }
+
+    /// The copy of an agent that a file belongs to.
+    fn copy_for(&self, agent: &Option<String>, file: &str) -> Option<&String> {
+        let shared = |copy: &&String| copy.split('/').zip(file.split('/')).take_while(|(a, b)| a == b).count();
+        self.copies_of(agent).iter().max_by_key(shared)
+    }
+}
+
+impl Baseline {
+    /// # Errors
+    /// The text is not the JSON of a report in a version that this release reads.
+    pub fn parse(json: &str) -> Result<Self, Invalid> {
+        let stored: Stored = problem::read_json(json.as_bytes(), problem::read)?;
+        if stored.version != 1 {
+            return Err(FieldErrors::one("version", "this release reads version 1 only", "").into());
+        }
+        let agents = stored.agents.iter().map(|agent| [&agent.namespace, &agent.name, &agent.file]);
+        let environments = Environments::new(agents, stored.targets.iter().map(|target| &target.name));
+        Ok(Self { known: stored.findings, environments })
+    }
+
+    /// Takes the known findings out of `report`. Each excuses one finding, so a second of the same kind is new. A finding that
+    /// is known in some of its targets is left with the others.
+    pub fn subtract_from(&self, report: &mut Report) {
+        self.subtract_within(report, &Scope::default(), &|_, _| false);
+    }
+
+    /// Gives the positions of the entries that excused nothing, though what they are about was checked.
+    pub(crate) fn subtract_within(
+        &self,
+        report: &mut Report,
+        scope: &Scope,
+        is_another_file: &dyn Fn(&str, &str) -> bool,
+    ) -> Vec<usize> {
+        let agents = report.agents.iter().map(|agent| [&agent.namespace, &agent.name, &agent.file]);
+        let now = Environments::new(agents, report.targets.iter().map(|target| &target.name).chain(&scope.targets));
+        let mut matching = Matching {
+            baseline: self,
+            now: &now,
+            scope,
+            is_another_file,
+            entries: self.by_fingerprint(),
+            used: HashSet::new(),
+        };
+        let before = report.findings.len();
+        // Matching those that stayed where they were first blames the right one.
+        for may_have_moved in [false, true] {
+            report.findings.retain_mut(|finding| !matching.excuses(finding, may_have_moved));
+        }
+        report.baselined += before - report.findings.len();
+
+        let built = report.targets.iter().filter(|target| target.status == TargetStatus::Built);
+        let built: HashSet<_> = built.map(|target| &target.name).collect();
+        let was_checked = |known: &Known| match self.environments.copy_for(&known.agent, &known.file) {
+            _ if !known.targets.is_empty() => known.targets.iter().all(|target| built.contains(target)),
+            _ if scope.context.contains(&known.file) => false,
+            copy => copy.is_some_and(|copy| now.copies_of(&known.agent).contains(copy)),
+        };
+        let used: HashSet<_> = matching.used.iter().map(|(entry, _)| *entry).collect();
+        let unused = self.known.iter().enumerate().filter(|(entry, known)| !used.contains(entry) && was_checked(known));
+        let unused: Vec<_> = unused.map(|(entry, _)| entry).collect();
+        report.baseline_unused += unused.len();
+        unused
+    }
+
+    fn by_fingerprint(&self) -> HashMap<&str, Vec<usize>> {
+        let mut entries: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (entry, known) in self.known.iter().enumerate() {
+            entries.entry(&known.fingerprint).or_default().push(entry);
+        }
+        entries
+    }
+}
+
+struct Matching<'a> {
+    baseline: &'a Baseline,
+    now: &'a Environments,
+    scope: &'a Scope,
+    is_another_file: &'a dyn Fn(&str, &str) -> bool,
+    /// The positions of the entries, by fingerprint.
+    entries: HashMap<&'a str, Vec<usize>>,
+    /// Each entry that has excused something, with the target that it was used up for.
+    used: HashSet<(usize, Option<String>)>,
+}
+
+impl Matching<'_> {
+    fn excuses(&mut self, finding: &mut Finding, may_have_moved: bool) -> bool {
+        if finding.targets.is_empty() {
+            return self.use_entry(finding, None, may_have_moved);
+        }
+        let mut targets = std::mem::take(&mut finding.targets);
+        targets.retain(|target| !self.use_entry(finding, Some(target), may_have_moved));
+        finding.targets = targets;
+        finding.targets.is_empty()
+    }
+
+    /// Uses up an entry that excuses the finding in `target`, if there is one.
+    fn use_entry(&mut self, finding: &Finding, target: Option<&String>, may_have_moved: bool) -> bool {
+        let fingerprints = [&finding.fingerprint].into_iter().chain(&finding.built_fingerprints);
+        let entries = fingerprints.filter_map(|fingerprint| self.entries.get(fingerprint.as_str())).flatten();
+        let mut uses = entries.flat_map(|&entry| {
+            let known = &self.baseline.known[entry];
+            let was_raised =
+                finding.severity == Severity::Error && matches!(known.severity.as_str(), "warning" | "info");
+            let uses = if was_raised { Vec::new() } else { self.uses(known, finding, target, may_have_moved) };
+            uses.into_iter().map(move |used_for| (entry, used_for))
+        });
+        let free = uses.find(|one| !self.used.contains(one));
+        free.is_some_and(|free| self.used.insert(free))
+    }
+
+    /// The ways in which an entry could excuse the finding, each as the target that it would be used up for.
+    fn uses(
+        &self,
+        known: &Known,
+        finding: &Finding,
+        target: Option<&String>,
+        may_have_moved: bool,
+    ) -> Vec<Option<String>> {
+        if let Some(target) = target.filter(|_| !known.targets.is_empty()) {
+            let is_new = may_have_moved && !self.baseline.environments.targets.contains(target);
+            let stands_for_it = |old: &&String| *old == target || (is_new && !self.now.targets.contains(*old));
+            return known.targets.iter().filter(stands_for_it).cloned().map(Some).collect();
+        }
+        // An entry without targets was made from the file as it is written, and so holds for every target that uses it.
+        match known.file == finding.location.file {
+            true => vec![target.cloned()],
+            false if may_have_moved && self.has_moved(known, finding, target.is_none()) => vec![None],
+            false => Vec::new(),
+        }
+    }
+
+    fn has_moved(&self, known: &Known, finding: &Finding, is_plain: bool) -> bool {
+        let (then, file) = (&self.baseline.environments, &finding.location.file);
+        let is_stream = self.scope.streams.contains(file);
+        if is_stream && file != UNNAMED_STREAM && known.file != UNNAMED_STREAM {
+            return false;
+        }
+        let copies = then.copy_for(&known.agent, &known.file).zip(self.now.copy_for(&finding.agent, file));
+        copies.is_none_or(|(old, new)| {
+            let is_replaced = !self.now.copies_of(&finding.agent).contains(old)
+                && !then.copies_of(&known.agent).contains(new)
+                && (is_stream || !(self.is_another_file)(old, new));
+            is_replaced || (is_plain && old == new)
+        })
+    }
+}

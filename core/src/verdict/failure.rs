@@ -1,0 +1,149 @@
+//! The finding on a target that may hold an agent and has no output.
+
+use super::judge::{Judged, Traced};
+use super::masking::{Masks, secrets_in, with_fragments};
+use super::remedy::Remedy;
+use crate::engine::RuleSet;
+use crate::rules::build;
+use crate::rules::not_checked::{self, Gap, Obstacle};
+use crate::spec::standard::WAIVERS;
+use crate::store::node_ref::NodeRef;
+use crate::store::paths;
+use crate::store::selection::is_kustomization;
+use crate::syntax::{Severity, clip, range_in, yaml};
+use crate::targets::{BuildState, ChartSource, Recipe, Release, TREE, Target, Values};
+use crate::trace::{SourceField, Tracer};
+
+const MAX_MESSAGE_CHARACTERS: usize = 600;
+
+pub(super) fn report(tracer: &Tracer<'_>, target: &Target, rules: &RuleSet<'_>, judged: &mut Judged) {
+    let mut add = |rule, place: Option<SourceField>, message: &str, help: &str| {
+        let Some(place) = place.or_else(|| tracer.place_of(target)) else { return };
+        let annotation =
+            target.definition.as_ref().map(|object| object.node().at("metadata.annotations").get(WAIVERS).text());
+        let is_waived = rules.waivers(annotation.unwrap_or_default()).iter().any(|waiver| waiver.rule == rule);
+        let finding = rules.file_finding(rule, place.location(false), message, help);
+        judged.findings.extend(finding.map(|finding| Traced { finding, is_waived, remedy: Remedy::None }));
+        judged.sources.push(place.source);
+    };
+    let mut not_built = |obstacle, place| {
+        let gap = Gap::Target(obstacle);
+        add(not_checked::RULE.id, place, &gap.message(), gap.help());
+    };
+    match &target.state {
+        BuildState::NotBuilt(obstacle, at) => not_built(*obstacle, at.as_ref().and_then(|site| tracer.locate(site))),
+        BuildState::Failed(said) => {
+            // A profile may silence `build`, and that must not hide an agent.
+            if rules.severity(build::RULE.id) < Some(Severity::Warning) {
+                not_built(Obstacle::Failure, None);
+            }
+            let said = with_real_paths(&without_bytes(said), target);
+            add(build::RULE.id, place(tracer, target, &said), &message(tracer, target, &said), build::HELP);
+        }
+        BuildState::Built(_) | BuildState::Skipped => {}
+    }
+}
+
+/// kustomize prints a line that is not UTF-8 in forms that no mask would match.
+fn without_bytes(said: &str) -> String {
+    match said.split_once("line [").filter(|(_, rest)| rest.contains("invalid utf8 bytes")) {
+        Some((before, _)) => format!("{before}a line is not UTF-8"),
+        None => said.into(),
+    }
+}
+
+/// A build has copies of the files, some under other names.
+fn with_real_paths(said: &str, target: &Target) -> String {
+    let mut said = said.replace(&format!("../{TREE}/"), "/").replace(&format!("{TREE}/"), "/");
+    let Recipe::Helm(release) = &target.recipe else { return said };
+    for (position, values) in release.values.iter().enumerate() {
+        said = said.replace(
+            &Release::values_file(position),
+            if let Values::File(path) = values { path } else { "the inline values" },
+        );
+    }
+    if let ChartSource::Local(chart) = &release.chart {
+        for (name, path) in chart.all_templates() {
+            said = ['(', ' ', '"']
+                .iter()
+                .fold(said, |said, before| said.replace(&format!("{before}{name}"), &format!("{before}{path}")));
+        }
+    }
+    said
+}
+
+/// The builder's words, without the way down to the fault and with no secret.
+fn message(tracer: &Tracer<'_>, target: &Target, said: &str) -> String {
+    let last = said.rsplit("recursed accumulation of path '").next().unwrap_or(said);
+    let cause = if last.len() < said.len() { last.split_once("': ").map_or(last, |(_, cause)| cause) } else { said };
+    let cause = cause
+        .trim_start_matches("Error: ")
+        .trim_start_matches("error: ")
+        .split("Use --debug flag")
+        .next()
+        .unwrap_or(cause);
+    let cause = cause.replace(&format!("{}/", tracer.files.repository.top(&target.folder)), "");
+
+    let files = target.inputs.used.iter().filter_map(|path| tracer.files.get(path));
+    let defined = target.definition.iter().map(NodeRef::document_text);
+    let secrets = files.flat_map(|file| secrets_in(&file.source.text)).chain(defined.flat_map(secrets_in));
+    let mut masks = Masks(secrets.flat_map(with_fragments).collect());
+    // Paths are shown anyway, and a hole in one would give its word away.
+    masks.0.retain(|word| !target.inputs.used.iter().any(|path| path.contains(word)));
+    let shown = masks.redact_message(&cause);
+    let clipped = clip(&shown, MAX_MESSAGE_CHARACTERS);
+    format!("the build fails: {clipped}{}", if clipped.len() < shown.len() { "…" } else { "" })
+}
+
+/// The reference that leads nowhere, or the patch that matches nothing; or else the last file that the builder names, at the line that it gives.
+fn place(tracer: &Tracer<'_>, target: &Target, said: &str) -> Option<SourceField> {
+    if let Some(reference) =
+        target.inputs.missing.as_ref().filter(|site| said.contains(site.node().get("name").text_or(site.text())))
+    {
+        return tracer.locate(reference);
+    }
+    if let Some(name) = unmatched_patch(tracer, target, said) {
+        return tracer.locate(&name);
+    }
+    let mention = |path: &String| {
+        let name = paths::name(path);
+        let is_named = said.contains(&format!("'{name}'")) || said.contains(&format!("[{name}]"));
+        let in_folder = said.rfind(&format!("path '{}'", paths::parent(path)));
+        let in_folder = in_folder.filter(|_| is_named || is_kustomization(path.as_ref()));
+        said.rfind(path.as_str()).map(|at| at + path.len()).or(in_folder.map(|at| at + usize::from(is_named)))
+    };
+    let (_, path) = target.inputs.used.iter().filter_map(|path| Some((mention(path)?, path))).max()?;
+    let source = &tracer.files.get(path)?.source;
+    let line = last_line_named(said, path).and_then(|number| source.text.lines().nth(number.checked_sub(1)?));
+    let value = match line.map(str::trim) {
+        Some(line) => range_in(&source.text, line),
+        None if source.text.contains("{{") => 0..0,
+        None => first_fault(&source.text).unwrap_or_default(),
+    };
+    Some(SourceField { value, ..SourceField::start_of(source) })
+}
+
+/// The name in a patch for which kustomize has `no matches for Id Kind.version.group/name.namespace`.
+fn unmatched_patch(tracer: &Tracer<'_>, target: &Target, said: &str) -> Option<NodeRef> {
+    let (kind, name) = said.split_once("no matches for Id ")?.1.split_once('/')?;
+    let is_meant = |root: &NodeRef| {
+        kind.split('.').next() == Some(root.text_at("kind"))
+            && name.starts_with(&format!("{}.", root.text_at("metadata.name")))
+    };
+    let mut documents = target.inputs.used.iter().flat_map(|path| tracer.files.documents(path)).filter(is_meant);
+    // If the object has that name too, it is the namespace that differs, and either may be wrong.
+    documents.next().filter(|_| documents.next().is_none())?.at("metadata.name")
+}
+
+/// The number in the last `path:12`.
+fn last_line_named(said: &str, path: &str) -> Option<usize> {
+    let number = |rest: &str| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+    said.split(&format!("{path}:")).skip(1).filter_map(number).last()
+}
+
+fn first_fault(text: &str) -> Option<std::ops::Range<usize>> {
+    yaml::split(text).into_iter().find_map(|piece| {
+        let span = yaml::load_with_variables(piece).err()?.span.range();
+        Some(piece.start + span.start..piece.start + span.end)
+    })
+}
