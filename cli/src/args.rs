@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use plimsoll_core::sizing::{Label, Window};
 
 /// Checks, repairs and generates Kubernetes manifests for AI agents.
 #[derive(Debug, Parser)]
@@ -28,9 +29,9 @@ pub enum Command {
     /// Repair manifests in place, changing only what it must
     Fix(Fix),
     /// List every agent, and where it stands
-    Report(crate::commands::report::Report),
+    Report(Report),
     /// Name the size that fits each agent, from what Prometheus measured
-    Size(crate::commands::size::Size),
+    Size(Size),
     /// Turn an Agent or a Pipeline into manifests
     Render(Render),
     /// Turn existing manifests into an Agent, and list what that leaves out
@@ -70,7 +71,7 @@ pub struct Inputs {
     #[command(flatten)]
     pub selection: Selection,
     /// What findings and baselines call standard input
-    #[arg(long, value_name = "NAME", default_value = plimsoll_core::shell::UNNAMED_STREAM)]
+    #[arg(long, value_name = "NAME", default_value = plimsoll_core::verdict::UNNAMED_STREAM)]
     pub stdin_name: String,
 }
 
@@ -134,6 +135,46 @@ pub struct Fix {
     /// How to report what is left
     #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
     pub format: ReportFormat,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "Findings do not change the exit code; `plimsoll check` is the gate.")]
+pub struct Report {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    #[command(flatten)]
+    pub building: Building,
+    #[arg(long, value_enum, default_value_t = FleetFormat::Text)]
+    pub format: FleetFormat,
+    /// Show what is new and what was mended since this `check --format json` output
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "A bearer token is read from PLIMSOLL_PROMETHEUS_TOKEN.")]
+pub struct Size {
+    /// Where Prometheus' HTTP API is, without /api/v1
+    #[arg(long, value_name = "URL")]
+    pub prometheus: String,
+    /// How far back to look, from 1d to 90d
+    #[arg(long, value_name = "DURATION", default_value = "7d")]
+    pub window: Window,
+    /// Only the agents of this environment, which is the one that Prometheus watches
+    #[arg(short, long, value_name = "NAME")]
+    pub environment: Option<String>,
+    /// Only the series with this label, such as cluster=prod; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub label: Vec<Label>,
+    /// How long to wait for each query
+    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = value_parser!(u64).range(1..=3600))]
+    pub timeout: u64,
+    #[command(flatten)]
+    pub inputs: Inputs,
+    #[command(flatten)]
+    pub building: Building,
+    #[arg(long, value_enum, default_value_t = ListFormat::Text)]
+    pub format: ListFormat,
 }
 
 #[derive(Debug, Args)]
@@ -225,6 +266,15 @@ pub enum ReportFormat {
     Sarif,
     Github,
     Junit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum FleetFormat {
+    Text,
+    Json,
+    Csv,
+    Markdown,
+    Html,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -2,8 +2,9 @@
 
 mod args;
 mod atomic;
-mod checkout;
 mod commands;
+mod exit;
+mod files;
 mod inputs;
 mod lock;
 mod lsp;
@@ -11,36 +12,19 @@ mod output;
 mod profiles;
 mod prometheus;
 mod repository;
+mod session;
+mod surroundings;
 mod walk;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use plimsoll_core::shell::Conclusion;
+
+use self::exit::Exit;
 
 /// Reading YAML on several threads is mostly small allocations.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// The exit codes, which are a public interface.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Clean = 0,
-    /// Errors were found or are left.
-    Findings = 1,
-    /// Wrong use, a bad profile, I/O, or nothing to check.
-    Trouble = 2,
-}
-
-impl From<Conclusion> for Exit {
-    fn from(conclusion: Conclusion) -> Self {
-        match conclusion {
-            Conclusion::Passed => Self::Clean,
-            Conclusion::Failed => Self::Findings,
-            Conclusion::NoAgent => Self::Trouble,
-        }
-    }
-}
 
 fn main() -> ExitCode {
     let result = commands::run_as_function().unwrap_or_else(|| commands::run(args::Cli::parse()));

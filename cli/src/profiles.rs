@@ -1,23 +1,30 @@
-//! Finds and reads profiles.
+//! The profile for a command that judges no files.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
-use plimsoll_core::Profile;
-use plimsoll_core::shell::{ProfileFinder, read_profile};
+use anyhow::Result;
+use plimsoll_core::store::{nearest_profile, read_nearest_profile, read_profile};
+use plimsoll_core::{Profile, Source};
 
-use crate::{inputs, output};
-
-pub fn load(file: Option<&Path>) -> Result<Profile> {
-    let Some(file) = file else { return Ok(Profile::default()) };
-    let read = |path: &str| inputs::read_text(path.as_ref()).map_err(|error| error.root_cause().to_string());
-    read_profile(&inputs::read_text(file)?, &read)
-        .map_err(|(name, invalid)| anyhow!("the profile is not valid\n{}", output::problems(&name, &invalid)))
-}
+use crate::files::{self, absolute, with_slashes};
 
 /// The profile for one folder, and the folder that the profile is in.
 pub fn nearest(named: Option<&Path>, folder: &Path) -> Result<(Profile, PathBuf)> {
-    let folder = inputs::absolute(&std::env::current_dir()?, folder);
-    let file = named.map(Into::into).or_else(|| ProfileFinder::new(Path::is_file).nearest(&folder));
-    Ok((load(file.as_deref())?, file.as_deref().and_then(Path::parent).map_or(folder, Into::into)))
+    let read = |path: &str| files::load(path.as_ref(), path);
+    let folder_of = |file: &Path| file.parent().unwrap_or(file).to_owned();
+    if let Some(file) = named {
+        return Ok((read_profile(&files::read(file)?, &read)?, folder_of(file)));
+    }
+    let folder = absolute(&std::env::current_dir()?, folder);
+    Ok(match nearest_profile(with_slashes(&folder).trim_end_matches('/'), |path| Path::new(path).is_file()) {
+        Some(file) => (read_nearest_profile(&file, &read)?, folder_of(file.as_ref())),
+        None => (Profile::default(), folder),
+    })
+}
+
+/// Reads the file that `--profile` names.
+pub fn named(file: &Path, here: &Path) -> Result<Source> {
+    let mut source = files::read(file)?;
+    source.path = Some(with_slashes(&absolute(here, file)));
+    Ok(source)
 }

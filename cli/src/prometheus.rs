@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use plimsoll_core::one_line;
-use plimsoll_core::shell::{Answer, Masks, Sample};
+use plimsoll_core::sizing::{Answer, Sample};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use ureq::Agent;
@@ -149,7 +149,7 @@ impl Prometheus {
 
     /// The server's words, as they may be printed.
     fn quote(&self, text: &str) -> String {
-        let masked = Masks::default().redact_message(&self.without_token(text));
+        let masked = plimsoll_core::redact_message(&self.without_token(text));
         one_line(&masked.chars().take(MAX_MESSAGE_CHARACTERS).collect::<String>())
     }
 

@@ -1,24 +1,21 @@
-//! The disk, as core's search for targets sees it.
+//! The disk, as core's store sees it.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::mpsc;
 
 use anyhow::Result;
-use ignore::WalkBuilder;
 use ignore::gitignore::Gitignore;
-use plimsoll_core::shell::{
-    Batch, Entry, Interest, PROFILE_FILE, ProfileFinder, Repository, is_searched, is_usually_ignored, may_define_target,
-};
-use plimsoll_core::{Profile, Source};
-use rayon::prelude::*;
+use ignore::{WalkBuilder, WalkState};
+use plimsoll_core::Source;
+use plimsoll_core::store::selection::{is_searched, is_usually_ignored};
+use plimsoll_core::store::{Beyond, Entry, Interest, Repository};
 
 use crate::args::Inputs;
-use crate::inputs::{self, STDIN, absolute, with_slashes};
-use crate::profiles;
+use crate::files::{self, STDIN, absolute, with_slashes};
+use crate::surroundings;
 use crate::walk::{self, git_top};
-
-type LoadedProfile = Result<Arc<Profile>, String>;
 
 pub struct Disk {
     here: PathBuf,
@@ -29,56 +26,26 @@ pub struct Disk {
     tops: BTreeSet<PathBuf>,
     /// The git repositories that may be read, with links resolved. `None` if something that was named is in none.
     bounds: Option<BTreeSet<PathBuf>>,
-    profile: Option<PathBuf>,
-    profiles: Mutex<HashMap<Option<PathBuf>, LoadedProfile>>,
+    /// An editor knows files by their absolute paths.
+    pub has_absolute_names: bool,
 }
 
 impl Disk {
-    pub fn new(inputs: &Inputs, profile: Option<&Path>) -> Result<Self> {
+    pub fn new(inputs: &Inputs) -> Result<Self> {
         let here = std::env::current_dir()?;
         let on_disk = inputs.paths.iter().filter(|path| *path != Path::new(STDIN) && (path.is_file() || path.is_dir()));
         let named: HashMap<_, _> = on_disk.map(|path| (absolute(&here, path), path.clone())).collect();
-        let tops =
-            named.iter().map(|(path, typed)| git_top(path).unwrap_or_else(|| top_without_git(&here, path, typed)));
+        let tops = named
+            .iter()
+            .map(|(path, typed)| git_top(path).unwrap_or_else(|| surroundings::guess_top(&here, path, typed)));
         Ok(Self {
             tops: tops.collect(),
             bounds: named.keys().map(|path| git_top(path)?.canonicalize().ok()).collect(),
             excludes: inputs.excludes()?,
-            profile: profile.map(Into::into),
-            profiles: Mutex::default(),
+            has_absolute_names: false,
             named,
             here,
         })
-    }
-
-    /// The files that may define a target, among those that were read and in the rest of the repository.
-    pub fn starts(&self, batches: &[Batch]) -> Vec<String> {
-        let read = || batches.par_iter().flat_map(|batch| &batch.sources);
-        let is_within = |path: &String| self.tops.iter().any(|top| Path::new(path).starts_with(top));
-        let mut starts: BTreeSet<_> =
-            read().filter(|source| may_define_target(source)).filter_map(|source| source.path.clone()).collect();
-        // Without git, a kustomization above the current folder is as much as is known of the rest.
-        starts.retain(|path| self.bounds.is_none() || is_within(path));
-
-        // What was excluded from a named folder is still searched.
-        let walked: HashSet<_> = self.named.keys().map(PathBuf::as_path).filter(|_| self.excludes.is_empty()).collect();
-        let unlisted = self.tops.iter().filter(|top| !walked.contains(top.as_path()));
-        let others: Vec<_> = unlisted
-            .filter_map(|top| walk::walk_around(top, &Gitignore::empty(), &walked).ok())
-            .flat_map(|listing| listing.files)
-            .collect();
-        let known: HashSet<_> = if others.is_empty() {
-            HashSet::new()
-        } else {
-            read().filter_map(|source| source.path.as_deref()).collect()
-        };
-        let others = others.par_iter().map(|file| with_slashes(file)).filter(|path| !known.contains(path.as_str()));
-        starts.par_extend(others.filter(|path| self.read(path).is_some_and(|source| may_define_target(&source))));
-        starts.into_iter().collect()
-    }
-
-    pub fn named_profile(&self) -> Option<String> {
-        self.profile.as_ref().map(|file| with_slashes(&absolute(&self.here, file)))
     }
 
     /// A path as the user would write it.
@@ -93,20 +60,6 @@ impl Disk {
             shared.find_map(|(up, above)| Some(Path::new(&"../".repeat(up)).join(path.strip_prefix(above).ok()?)));
         relative.unwrap_or_else(|| path.into())
     }
-}
-
-/// The folder of the profile, or else the current one if the path was typed from there, where that is likely to be one project.
-fn top_without_git(here: &Path, path: &Path, typed: &Path) -> PathBuf {
-    let is_project =
-        |folder: &Path| folder.parent().is_some() && std::env::home_dir().is_none_or(|home| home != folder);
-    let start = match path.parent() {
-        _ if typed.is_relative() && path.starts_with(here) && is_project(here) => here,
-        Some(folder) if path.is_file() => folder,
-        _ => path,
-    };
-    let governing =
-        start.ancestors().take_while(|folder| is_project(folder)).find(|folder| folder.join(PROFILE_FILE).is_file());
-    governing.unwrap_or(start).into()
 }
 
 impl Repository for Disk {
@@ -126,10 +79,11 @@ impl Repository for Disk {
         }
     }
 
-    fn read(&self, path: &str) -> Option<Source> {
-        let mut source = (self.entry(path) == Entry::File).then(|| inputs::read(path.as_ref()))?.ok()?;
-        (source.name, source.path) = (with_slashes(&self.typed(path.as_ref())), Some(path.into()));
-        Some(source)
+    fn read(&self, path: &str) -> io::Result<Source> {
+        let name = if self.has_absolute_names { path.into() } else { with_slashes(&self.typed(path.as_ref())) };
+        let mut source = files::load(path.as_ref(), &name)?;
+        source.path = Some(path.into());
+        Ok(source)
     }
 
     /// What git ignores is listed too, since a chart's fetched dependencies usually are.
@@ -141,21 +95,21 @@ impl Repository for Disk {
         walk.filter_entry(|entry| {
             entry.file_name().to_str().is_some_and(|name| is_searched(name) && !is_usually_ignored(name))
         });
-        let mut files = Vec::new();
-        for entry in walk.build().flatten().filter(|entry| entry.depth() > 0) {
+        let (sender, entries) = mpsc::channel();
+        walk.build_parallel()
+            .run(|| Box::new(|entry| sender.send(entry).map_or(WalkState::Quit, |()| WalkState::Continue)));
+
+        let (mut files, is_within) = (Vec::new(), self.entry(folder) == Entry::Folder);
+        for entry in entries.try_iter().flatten().filter(|entry| entry.depth() > 0 && is_within) {
             let path = with_slashes(entry.path());
-            let is_circle = || {
-                entry.path().canonicalize().is_ok_and(|real| {
-                    entry
-                        .path()
-                        .ancestors()
-                        .skip(1)
-                        .any(|above| above.canonicalize().is_ok_and(|above| above.starts_with(&real)))
-                })
-            };
+            // Only a link can lead out of the repository.
+            if !entry.path_is_symlink() {
+                files.extend(entry.file_type().is_some_and(|kind| kind.is_file()).then_some(path));
+                continue;
+            }
             match self.entry(&path) {
                 Entry::File => files.push(path),
-                Entry::Folder if entry.path_is_symlink() && !is_circle() => files.extend(self.files_below(&path)),
+                Entry::Folder if !leads_above_itself(entry.path()) => files.extend(self.files_below(&path)),
                 _ => {}
             }
         }
@@ -163,10 +117,16 @@ impl Repository for Disk {
         files
     }
 
+    fn tops(&self) -> Vec<String> {
+        self.tops.iter().map(|top| with_slashes(top)).collect()
+    }
+
+    /// A path outside every top is one that [`beyond`](Self::beyond) gave, or that an overlay names.
     fn top(&self, path: &str) -> String {
         let path = Path::new(path);
-        let searched = || self.tops.iter().find(|top| path.starts_with(top)).or(self.tops.first()).cloned();
-        with_slashes(&git_top(path).or_else(searched).unwrap_or_default())
+        let searched = || self.tops.iter().find(|top| path.starts_with(top)).cloned();
+        let around = || self.tops.first().map(|top| surroundings::outermost(top).to_owned());
+        with_slashes(&git_top(path).or_else(searched).or_else(around).unwrap_or_default())
     }
 
     fn interest(&self, path: &str) -> Interest {
@@ -185,11 +145,27 @@ impl Repository for Disk {
         }
     }
 
-    fn profile(&self, folder: &str) -> LoadedProfile {
-        let file = self.profile.clone().or_else(|| ProfileFinder::new(Path::is_file).nearest(folder.as_ref()));
-        let load = |file: &Option<PathBuf>| {
-            profiles::load(file.as_deref()).map(Arc::new).map_err(|error| format!("{error:#}"))
-        };
-        self.profiles.lock().unwrap_or_else(PoisonError::into_inner).entry(file).or_insert_with_key(load).clone()
+    fn others(&self) -> Vec<String> {
+        // What was excluded from a named folder is still searched.
+        let walked: HashSet<_> = self.named.keys().map(PathBuf::as_path).filter(|_| self.excludes.is_empty()).collect();
+        let unlisted = self.tops.iter().filter(|top| !walked.contains(top.as_path()));
+        let listings = unlisted.filter_map(|top| walk::walk_around(top, &Gitignore::empty(), &walked).ok());
+        listings.flat_map(|listing| listing.files).map(|file| with_slashes(&file)).collect()
     }
+
+    fn beyond(&self) -> Option<Beyond> {
+        let mut all = Beyond::default();
+        for top in self.tops.iter().filter(|top| git_top(top).is_none()) {
+            let Beyond { near, far } = surroundings::around(top)?;
+            all.near.extend(near);
+            all.far.extend(far);
+        }
+        Some(all)
+    }
+}
+
+/// Whether a link leads to a folder that holds it, so that following it would never end.
+fn leads_above_itself(link: &Path) -> bool {
+    let Ok(real) = link.canonicalize() else { return false };
+    link.ancestors().skip(1).any(|above| above.canonicalize().is_ok_and(|above| above.starts_with(&real)))
 }

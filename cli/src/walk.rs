@@ -8,7 +8,8 @@ use std::sync::mpsc;
 use anyhow::Result;
 use ignore::gitignore::Gitignore;
 use ignore::{DirEntry, WalkBuilder, WalkState};
-use plimsoll_core::shell::{Unread, is_searched, is_worth_reading};
+use plimsoll_core::store::Unread;
+use plimsoll_core::store::selection::{is_searched, is_worth_reading};
 
 #[derive(Default)]
 pub struct Listing {

@@ -16,6 +16,8 @@
 //! ```
 
 // The layers, lowest first. Each uses only those before it; `tests/core/layers.rs` holds them to that.
+//
+// What is hidden from the documentation is for plimsoll's own command, playground and operator, and may change in any release.
 mod parallel;
 
 mod secrets;
@@ -36,70 +38,69 @@ pub mod rules;
 
 mod engine;
 
-mod store;
+#[doc(hidden)]
+pub mod store;
 
 mod unit;
 
 mod judge;
 
-mod render;
+#[doc(hidden)]
+pub mod render;
 
-mod targets;
+#[doc(hidden)]
+pub mod targets;
 
 mod trace;
 
-mod verdict;
+#[doc(hidden)]
+pub mod verdict;
 
-mod fix;
+#[doc(hidden)]
+pub mod fix;
+
+#[doc(hidden)]
+pub mod session;
 
 mod jobs;
 
 mod api;
 
-/// What plimsoll's own command and playground need beside the API. It may change in any release.
+/// An Agent's fields, for a form.
 #[doc(hidden)]
-pub mod shell {
-    pub use crate::api::{concern_of, custom_pages, environments_of, parse_yaml, rule_page};
-    pub use crate::fix::built::{FileFix, RepositoryFixed, fix_repository};
-    #[cfg(feature = "schemars")]
-    pub use crate::jobs::editor::completion::{Completion, Completions, complete};
-    pub use crate::jobs::editor::{Session, fix_file, fix_finding};
-    pub use crate::jobs::fleet::{
-        Amounts, Earlier, Fact, Fleet, FleetFinding, Mended, Range, Row, Status, Waiver, cpu_text, memory_text, survey,
-    };
-    pub use crate::jobs::import::not_imported;
-    #[cfg(feature = "schemars")]
-    pub use crate::jobs::json_schema::{agent_schema, pipeline_schema, profile_schema};
-    pub use crate::jobs::manifests::{Submission, submission};
-    pub use crate::jobs::opened::Opened;
-    pub use crate::jobs::outline::{Outline, outlines};
-    pub use crate::jobs::samples::{Renaming, failing_example, fit_sample};
-    pub use crate::jobs::sizing::{Advice, Answer, Label, Sample, Sizing, SizingOptions, Verdict, Window, advise};
+pub mod form {
+    pub use crate::api::{environments_of, parse_yaml};
     pub use crate::k8s::cron::Schedule;
-    pub use crate::render::folder::{FolderPlan, ObjectChange, is_rendered_path, plan_folder};
-    pub use crate::render::stream::{is_resource_list, render_stream, run_function};
-    pub use crate::rules::custom::CustomPage;
     pub use crate::spec::default_value;
     pub use crate::spec::field::{Applies, Choices, Field, FieldType, Place, Section};
-    pub use crate::store::extends::{read_profile, resolved_profile};
-    pub use crate::store::selection::*;
-    pub use crate::store::{Entry, Interest, Repository, Unread};
-    pub use crate::targets::{Build, BuildFailure, BuildOptions, Builder, Content, Program, may_define_target};
-    pub use crate::verdict::report::{Conclusion, Roster, UNNAMED_STREAM};
-    pub use crate::verdict::{Checked, Checkout, Masks, check_repository};
+}
+
+/// What is said of each rule.
+#[doc(hidden)]
+pub mod pages {
+    pub use crate::api::{concern_of, custom_pages, rule_page};
+    pub use crate::rules::custom::CustomPage;
 }
 
 pub use engine::{Finding, ObjectName, Related};
-pub use fix::{Changed, FixOptions, Fixed, Withheld, fix};
+pub use fix::Withheld;
 pub use jobs::admission;
-pub use jobs::import::{Imported, LeftOut, import};
-pub use jobs::manifests::{Manifest, manifests};
+pub use jobs::import::{Imported, LeftOut};
+#[cfg(feature = "schemars")]
 #[doc(hidden)]
-pub use jobs::operator;
+pub use jobs::json_schema;
+pub use jobs::manifests::Manifest;
+#[doc(hidden)]
+pub use jobs::{editor, fleet, import, manifests, operator, outline, samples, sizing};
+pub use jobs::{import::import, manifests::manifests};
+pub use judge::{AgentName, PassedOver};
 pub use k8s::cron::describe_schedule;
 pub use k8s::names::check_namespace;
+#[doc(hidden)]
+pub use redact::redact_message;
 pub use redact::{holds_secret, redact};
 pub use render::{RenderOptions, Rendered, chart_request, render};
+pub use session::{Changed, FixOptions, Fixed, check, fix};
 pub use spec::{
     API_VERSION, Agent, AgentSpec, Autoscale, Chart, CustomWorkload, DeclaredTarget, Document, ExecutionMode,
     Expansion, GatewayPods, Identity, Language, Level, Link, LogLevel, Metadata, Module, Names, Overlay, Pipeline,
@@ -110,5 +111,4 @@ pub use store::{Role, Source};
 pub use syntax::{Invalid, Location, MAX_FILE_BYTES, Problem, Safety, Severity, one_line};
 pub use templates::{ChartRequest, File, Helm, NamespaceNotice, NoHelm};
 pub use unit::{CheckOptions, Reason};
-pub use verdict::check::check;
-pub use verdict::report::{AgentName, Baseline, PassedOver, Report, TargetStatus, TargetSummary};
+pub use verdict::{Baseline, Report, TargetStatus, TargetSummary};

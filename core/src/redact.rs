@@ -26,6 +26,18 @@ pub fn holds_secret(text: &str) -> bool {
     yaml::split(text).into_iter().any(|piece| in_piece(piece).iter().any(|range| !range.is_empty()))
 }
 
+/// Another program's message on one line, without what looks like a secret or follows the name of one.
+pub fn redact_message(message: &str) -> String {
+    let (mut shown, mut follows_name) = (Vec::new(), false);
+    for word in message.split_whitespace() {
+        shown.push(if follows_name || !may_print("", word) { "***" } else { word });
+        follows_name = word.ends_with([':', '='])
+            && !word.contains('/')
+            && is_sensitive_name(word.trim_matches(|c: char| !c.is_alphanumeric()));
+    }
+    shown.join(" ")
+}
+
 fn in_piece(piece: yaml::Piece<'_>) -> Vec<Range<usize>> {
     if dotenv::is_all(piece.text) {
         return in_env_file(piece.text);

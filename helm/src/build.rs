@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use plimsoll_core::MAX_FILE_BYTES;
-use plimsoll_core::shell::{Build, BuildFailure, Content, Program};
+use plimsoll_core::targets::{Build, BuildFailure, Content, Program};
 
 use crate::process::{self, Limits, Outcome};
 
@@ -46,7 +46,7 @@ pub fn build(build: &Build) -> Result<String, BuildFailure> {
 
 fn stage(build: &Build) -> io::Result<tempfile::TempDir> {
     let folder = tempfile::Builder::new().prefix("plimsoll-").tempdir()?;
-    for (name, content) in &build.files {
+    for (name, content) in build.files() {
         if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(io::Error::other(format!("{name} would lie outside the build's folder")));
         }
@@ -54,7 +54,7 @@ fn stage(build: &Build) -> io::Result<tempfile::TempDir> {
         fs::create_dir_all(path.parent().unwrap_or(folder.path()))?;
         match content {
             Content::CopyOf(original) => fs::write(path, fs::read(original)?)?,
-            Content::Text(text) => fs::write(path, text)?,
+            Content::Bytes(bytes) => fs::write(path, bytes)?,
         }
     }
     Ok(folder)

@@ -9,7 +9,7 @@ export interface SourceFile {
 }
 
 export interface Options {
-  /** The text of a `plimsoll.yaml`. Default: the standard as written. */
+  /** The text of a `plimsoll.yaml`. Default: the nearest among the files, or else the standard as written. */
   profile?: string;
   /** The namespace of objects that name none. */
   namespace?: string;
@@ -55,10 +55,12 @@ export interface Finding extends Location {
   fix: "safe" | "unsafe" | null;
   related: (Location & { message: string })[];
   fingerprint: string;
-  /** `namespace/name`. */
+  /** The first agent that it holds for, as `namespace/name`. */
   agent: string | null;
-  /** The names of the targets that it holds in. Only the command builds any. */
+  /** The names of the targets that it holds in. Only the command runs kustomize and Helm. */
   targets: string[];
+  /** Every agent that it holds for, as a position in the report's `agents`. */
+  agents: number[];
 }
 
 /** What `plimsoll check --format json` prints. */

@@ -3,12 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use plimsoll_core::shell::{Batch, PROFILE_FILE, submission};
+use plimsoll_core::Profile;
+use plimsoll_core::manifests::{Submission, submissions};
+use plimsoll_core::session::Session;
+use plimsoll_core::store::is_profile;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
-use crate::api::check_options;
 use crate::files::Files;
 use crate::{host, verdict};
 
@@ -28,15 +30,15 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn all(batches: &[Batch], files: &Files) -> Vec<Self> {
+    pub fn all(session: &Session, files: &Files) -> Vec<Self> {
         let unopened = verdict::unopened(files).map(|note| format!("error: {}: {}", note.file, note.message));
-        let mut clusters: Vec<_> = batches.iter().map(|batch| Self::of(batch, files)).collect();
+        let mut clusters: Vec<_> =
+            submissions(session).into_iter().map(|(profile, submitted)| Self::of(&profile, submitted, files)).collect();
         clusters.push(Self { settings: json!({}), refusals: unopened.collect(), ..Self::default() });
         clusters
     }
 
-    fn of(Batch { profile, sources }: &Batch, files: &Files) -> Self {
-        let mut submitted = submission(sources, profile, &check_options());
+    fn of(profile: &Profile, mut submitted: Submission, files: &Files) -> Self {
         let unreadable = submitted.unreadable.iter().map(|(at, why)| {
             format!("error: error parsing {}: line {}: {why}; the rest of this file is not sent", at.file, at.line)
         });
@@ -47,9 +49,8 @@ impl Cluster {
                 faults.join("; ")
             )
         });
-        let is_worth_a_word = |name: &String| {
-            !name.ends_with(PROFILE_FILE) && files.get(name).is_some_and(|file| !file.text.trim().is_empty())
-        };
+        let is_worth_a_word =
+            |name: &String| !is_profile(name) && files.get(name).is_some_and(|file| !file.text.trim().is_empty());
         submitted.left_out.retain(is_worth_a_word);
         submitted.left_out.dedup();
         Self {

@@ -1,6 +1,10 @@
 //! `check`, `fix` and `render` for JavaScript. `js/api.ts` gives them their types.
 
-use plimsoll_core::{CheckOptions, Document, FixOptions, NoHelm, Profile, RenderOptions, Role, Source};
+use plimsoll_core::fix::{FixSelection, repair};
+use plimsoll_core::session::{Session, SessionOptions};
+use plimsoll_core::store::selection::PROFILE_FILE;
+use plimsoll_core::store::{Layout, ProfileChoice};
+use plimsoll_core::{CheckOptions, Document, NoHelm, Profile, RenderOptions, Role, Source};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -13,7 +17,7 @@ use crate::profile::parse_profile;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct Options {
-    profile: String,
+    profile: Option<String>,
     namespace: Option<String>,
     all: bool,
     r#unsafe: bool,
@@ -22,13 +26,24 @@ struct Options {
 
 impl Options {
     fn profile(&self) -> Result<Profile, JsError> {
-        parse_profile(&self.profile).map_err(|invalid| JsError::new(&format!("the profile is not valid: {invalid}")))
+        parse_profile(self.profile.as_deref().unwrap_or_default())
+            .map_err(|invalid| JsError::new(&format!("the profile is not valid: {invalid}")))
     }
 
-    fn check(&self) -> CheckOptions {
-        let mut options = check_options();
-        (options.namespace, options.all) = (self.namespace.clone(), self.all);
-        options
+    /// Several files are taken as the command takes a folder, and one as it takes a file that is named.
+    fn session(&self, files: &[File]) -> Result<Session, JsError> {
+        let mut options = SessionOptions { check: check_options(), ..SessionOptions::default() };
+        (options.check.namespace, options.check.all) = (self.namespace.clone(), self.all);
+        if let Some(text) = &self.profile {
+            self.profile()?;
+            options.profile = ProfileChoice::File(Source::stream(PROFILE_FILE, text));
+        }
+        let source = |file: &File| {
+            let mut source = Source::new(&file.name, &*file.text);
+            source.role = if files.len() > 1 { Role::Found } else { Role::Named };
+            source
+        };
+        Ok(Session::in_memory(files.iter().map(source).collect(), Layout::OneRepository, options))
     }
 }
 
@@ -46,34 +61,28 @@ fn read<T: DeserializeOwned>(what: &str, value: JsValue) -> Result<T, JsError> {
     serde_json::from_value(value).map_err(|error| refuse(&error))
 }
 
-fn read_sources(files: JsValue) -> Result<Vec<Source>, JsError> {
-    let source = |File { name, text, found, .. }| {
-        let mut source = Source::new(name, &*text);
-        source.role = if found { Role::Found } else { Role::Named };
-        source
-    };
-    Ok(read::<Vec<File>>("files", files)?.into_iter().map(source).collect())
-}
-
 pub(crate) fn write(value: &Value) -> Result<JsValue, JsError> {
     value.serialize(&Serializer::json_compatible()).map_err(|error| JsError::new(&error.to_string()))
 }
 
 pub fn check(files: JsValue, options: JsValue) -> Result<JsValue, JsError> {
     let options: Options = read("options", options)?;
-    write(&json!(plimsoll_core::check(&read_sources(files)?, &options.profile()?, &options.check())))
+    write(&json!(options.session(&read::<Vec<File>>("files", files)?)?.check()?.report()))
 }
 
 pub fn fix(files: JsValue, options: JsValue) -> Result<JsValue, JsError> {
-    let (options, mut sources) = (read::<Options>("options", options)?, read_sources(files)?);
-    let mut wanted = FixOptions::default();
-    (wanted.check, wanted.allow_unsafe) = (options.check(), options.r#unsafe);
-    let fixed = plimsoll_core::fix(&sources, &options.profile()?, &wanted);
-    for changed in fixed.changed {
-        sources[changed.source].text = changed.text;
-    }
-    let files: Value = sources.iter().map(|source| json!({"name": source.name, "text": source.text})).collect();
-    write(&json!({"files": files, "applied": fixed.applied, "report": fixed.report}))
+    let (options, files) = (read::<Options>("options", options)?, read::<Vec<File>>("files", files)?);
+    let mut session = options.session(&files)?;
+    let fixed = repair(&session.judge()?, &FixSelection { allow_unsafe: options.r#unsafe, ..FixSelection::default() });
+    session.apply(&fixed);
+    let after = |File { name, text, .. }: &File| {
+        let is_it = |source: &Source| source.name == *name && source.text == text.trim_start_matches('\u{feff}');
+        let changed = fixed.changed.iter().find(|file| is_it(&file.source));
+        let mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+        json!({"name": name, "text": changed.map_or_else(|| text.to_string(), |file| format!("{mark}{}", file.text))})
+    };
+    let files: Value = files.iter().map(after).collect();
+    write(&json!({"files": files, "applied": fixed.applied, "report": session.check()?.report()}))
 }
 
 pub fn render(document: &str, options: JsValue) -> Result<JsValue, JsError> {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use plimsoll_core::shell::Unread;
+use plimsoll_core::store::Unread;
 use plimsoll_core::{Role, Source};
 use serde::{Deserialize, Serialize};
 

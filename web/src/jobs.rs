@@ -2,14 +2,16 @@
 
 use std::rc::Rc;
 
-use plimsoll_core::shell::{Batch, Opened, not_imported};
-use plimsoll_core::{Imported, LeftOut, Role, import};
+use plimsoll_core::fix::{FixSelection, repair};
+use plimsoll_core::import::{GAP_RULES, import_from, not_imported};
+use plimsoll_core::session::Session;
+use plimsoll_core::verdict::Verdict;
+use plimsoll_core::{Finding, Imported, LeftOut};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
 use crate::admission::Cluster;
-use crate::api::check_options;
 use crate::files::{Files, folder_of};
 use crate::form::Form;
 use crate::note::Note;
@@ -70,29 +72,35 @@ impl Job {
 /// The worker's side of `Job::run`.
 pub fn work(job: &str) -> Result<String, JsError> {
     let Job { files, profile, task } = serde_json::from_str(job)?;
-    let (profile, fail) = (parse_profile(&profile)?, |message: String| JsError::new(&message));
-    let opened =
-        || verdict::open(&files, &profile).map_err(|(file, _)| fail(format!("the profile {file} is not valid")));
+    let profile = parse_profile(&profile)?;
+    let open = |fixed_rules| {
+        let session = verdict::open(&files, &profile, fixed_rules);
+        let refuse = |file: &str| JsError::new(&format!("the profile {file} is not valid"));
+        session.judge().map(|verdict| (session.clone(), verdict)).map_err(|error| refuse(error.file()))
+    };
     let answer = match task {
-        Task::Check { with_outlines } => {
-            serde_json::to_string(&Checked::of(&files, &profile, with_outlines).map_err(fail)?)
-        }
+        Task::Check { with_outlines } => serde_json::to_string(&Checked::of(&files, &profile, with_outlines)),
         Task::Fix { only, allow_unsafe } => {
-            serde_json::to_string(&proposal(&opened()?, only.as_deref(), allow_unsafe).map_err(fail)?)
+            serde_json::to_string(&proposal(&open(&[])?.1, only.as_deref(), allow_unsafe)?)
         }
-        Task::Import { folder } => serde_json::to_string(&candidates(&opened()?, &folder, &files)),
-        Task::Apply => serde_json::to_string(&Cluster::all(&opened()?.batches, &files)),
+        Task::Import { folder } => {
+            let (session, verdict) = open(GAP_RULES)?;
+            serde_json::to_string(&candidates(&session, &verdict, &folder, &files))
+        }
+        Task::Apply => serde_json::to_string(&Cluster::all(&open(&[])?.0, &files)),
     };
     Ok(answer?)
 }
 
-fn proposal(opened: &Opened, only: Option<&Note>, allow_unsafe: bool) -> Result<Proposal, String> {
-    let options = check_options();
+fn proposal(verdict: &Verdict, only: Option<&Note>, allow_unsafe: bool) -> Result<Proposal, JsError> {
+    // This verdict has not tried its fixes, so it may offer others than the note's did.
     let find = |note: &Note| {
-        let found = opened.check(&options)?.report.findings.into_iter().find(|finding| Note::from(finding) == *note);
-        found.ok_or_else(|| "The files have changed, and no longer have that finding there.".to_owned())
+        let is_it = |finding: &Finding| Note { fix: note.fix.clone(), ..Note::from(finding) } == *note;
+        let found = verdict.report().findings.into_iter().find(is_it);
+        found.ok_or_else(|| JsError::new("The files have changed, and no longer have that finding there."))
     };
-    let fixed = opened.fix(&options, allow_unsafe, only.map(find).transpose()?)?;
+    let fixed =
+        repair(verdict, &FixSelection { allow_unsafe, only: only.map(find).transpose()?, ..FixSelection::default() });
     let changes = fixed.changed.iter().map(|file| Change {
         name: file.source.name.clone(),
         text: file.text.as_str().into(),
@@ -102,26 +110,12 @@ fn proposal(opened: &Opened, only: Option<&Note>, allow_unsafe: bool) -> Result<
     Ok(Proposal { applied: fixed.applied, changes: changes.collect(), withheld: withheld.collect() })
 }
 
-fn candidates(opened: &Opened, folder: &str, files: &Files) -> Vec<Candidate> {
-    let within = |is_wanted: &dyn Fn(&str) -> bool| -> Vec<_> {
-        opened.batches.iter().flat_map(|batch| candidates_in(batch, is_wanted, files)).collect()
-    };
-    Some(within(&|name| folder_of(name) == folder))
-        .filter(|found| !found.is_empty())
-        .unwrap_or_else(|| within(&|_| true))
-}
-
-fn candidates_in(
-    Batch { profile, sources }: &Batch,
-    is_wanted: &dyn Fn(&str) -> bool,
-    files: &Files,
-) -> Vec<Candidate> {
-    let (mut sources, options) = (sources.clone(), check_options());
-    sources.iter_mut().filter(|source| !is_wanted(&source.name)).for_each(|source| source.role = Role::Context);
-    let unread =
-        not_imported(&sources, profile, &options).findings.into_iter().map(|finding| Rc::new(Note::from(&finding)));
+fn candidates(session: &Session, verdict: &Verdict, folder: &str, files: &Files) -> Vec<Candidate> {
+    let unread = not_imported(verdict).findings.into_iter().map(|finding| Rc::new(Note::from(&finding)));
     let unread: Vec<_> = verdict::unopened(files).chain(unread).collect();
-    import(&sources, profile, &options).iter().map(|imported| candidate(imported, &unread)).collect()
+    let in_folder = Some(import_from(session, &|name| folder_of(name) == folder)).filter(|found| !found.is_empty());
+    let imported = in_folder.unwrap_or_else(|| import_from(session, &|_| true));
+    imported.iter().map(|imported| candidate(imported, &unread)).collect()
 }
 
 fn candidate(imported: &Imported, unread: &[Rc<Note>]) -> Candidate {

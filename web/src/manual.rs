@@ -1,7 +1,10 @@
 //! What the manual says differently under a platform's profile. `js/manual.ts` puts it on the page.
 
+use plimsoll_core::form::default_value;
+use plimsoll_core::outline::outlines;
+use plimsoll_core::pages::custom_pages;
 use plimsoll_core::rules::RULES;
-use plimsoll_core::shell::{Renaming, custom_pages, default_value, outlines};
+use plimsoll_core::samples::Renaming;
 use plimsoll_core::{Agent, NoHelm, Profile, RenderOptions, Source, TraitValue, render};
 use serde_json::{Map, json};
 use wasm_bindgen::prelude::*;

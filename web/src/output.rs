@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use plimsoll_core::shell::{Outline, outlines};
+use plimsoll_core::outline::{Outline, outlines};
 use plimsoll_core::{
     Agent, Document, ExecutionMode, Invalid, NamespaceNotice, NoHelm, Pipeline, Profile, RenderOptions, Rendered,
     chart_request, render, to_yaml,

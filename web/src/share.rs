@@ -9,7 +9,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
-use plimsoll_core::shell::failing_example;
+use plimsoll_core::samples::failing_example;
 use plimsoll_core::{holds_secret, rules};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -1,10 +1,16 @@
 //! The verdict on files: made here as `plimsoll check --no-build` would, or read from a report of the command's.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use plimsoll_core::shell::{Opened, Outline, PROFILE_FILE, Roster, outlines};
-use plimsoll_core::{AgentName, Invalid, PassedOver, Profile, Report};
+use plimsoll_core::outline::Outline;
+use plimsoll_core::outline::outlines_in;
+use plimsoll_core::session::{Cache, Session, SessionOptions};
+use plimsoll_core::store::{Layout, ProfileChoice, ProfileError, is_profile};
+use plimsoll_core::verdict::Roster;
+use plimsoll_core::{AgentName, PassedOver, Profile, Report};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -18,6 +24,9 @@ use crate::ui::count;
 pub struct Checked {
     pub findings: Notes,
     pub agents: Vec<AgentName>,
+    /// For each finding, the positions of the agents that it holds for.
+    #[serde(default)]
+    owners: Vec<Vec<usize>>,
     #[serde(default)]
     pub targets: Vec<Target>,
     #[serde(default)]
@@ -39,6 +48,14 @@ pub struct Target {
     pub status: String,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum ReportError {
+    #[error("it is from another version of plimsoll")]
+    OtherVersion,
+    #[error(transparent)]
+    Malformed(#[from] serde_json::Error),
+}
+
 /// One agent in one place, with what was found of it.
 #[derive(Debug, PartialEq)]
 pub struct Row {
@@ -56,9 +73,27 @@ impl Row {
     }
 }
 
-/// The error has the name of a profile that is not valid.
-pub fn open(files: &Files, profile: &Profile) -> Result<Opened, (String, Invalid)> {
-    Opened::new(files.iter().filter_map(|file| file.source()).collect(), profile)
+thread_local! {
+    static CACHE: Cache = Cache::default();
+    /// While it lives, the next session finds the trees of the files that have not changed.
+    static LAST_SESSION: RefCell<Option<Rc<Session>>> = const { RefCell::new(None) };
+}
+
+/// `profile` governs the files that have none above them, and the levels of `fixed_rules` are the standard's.
+pub fn open(files: &Files, profile: &Profile, fixed_rules: &'static [&'static str]) -> Rc<Session> {
+    let (profile, cache) = (ProfileChoice::Nearest(Arc::new(profile.clone())), CACHE.with(Cache::clone));
+    let options = SessionOptions {
+        check: check_options(),
+        profile,
+        fixed_rules,
+        cache: cache.clone(),
+        ..SessionOptions::default()
+    };
+    let sources = files.iter().filter_map(|file| file.source()).collect();
+    let session = Rc::new(Session::in_memory(sources, Layout::Repositories, options));
+    LAST_SESSION.set(Some(session.clone()));
+    cache.forget_unused();
+    session
 }
 
 /// An error for each file that the browser could not read.
@@ -74,37 +109,51 @@ pub fn unopened(files: &Files) -> impl Iterator<Item = Rc<Note>> {
 }
 
 impl Checked {
-    pub fn of(files: &Files, profile: &Profile, with_outlines: bool) -> Result<Self, String> {
-        let opened = match open(files, profile) {
-            Ok(opened) => opened,
-            Err((file, invalid)) => {
-                return Ok(Self { findings: Note::of_problems(&invalid, &file), ..Self::default() });
-            }
+    pub fn of(files: &Files, profile: &Profile, with_outlines: bool) -> Self {
+        let session = open(files, profile, &[]);
+        let verdict = match session.check() {
+            Ok(verdict) => verdict,
+            Err(error) => return Self { findings: notes_on(&error), ..Self::default() },
         };
-        let checked = opened.check(&check_options())?;
-        let (report, drawn) = (checked.report, opened.batches.iter().filter(|_| with_outlines));
-        Ok(Self {
-            findings: unopened(files).chain(report.findings.iter().map(|finding| Rc::new(finding.into()))).collect(),
-            targets: serde_json::from_value(json!(report.targets)).map_err(|error| error.to_string())?,
-            outlines: drawn.flat_map(|batch| outlines(&batch.sources, &batch.profile)).collect(),
+        let (report, unopened): (_, Vec<_>) = (verdict.report(), unopened(files).collect());
+        Self {
+            owners: unopened
+                .iter()
+                .map(|_| Vec::new())
+                .chain(report.findings.iter().map(|it| it.agents.clone()))
+                .collect(),
+            findings: unopened
+                .into_iter()
+                .chain(report.findings.iter().map(|finding| Rc::new(finding.into())))
+                .collect(),
+            targets: serde_json::from_value(json!(report.targets)).unwrap_or_default(),
+            outlines: if with_outlines { outlines_in(&session) } else { Vec::new() },
             remarks: remarks(&report, files),
-            unbuilt: checked.unbuilt,
+            unbuilt: verdict.unbuilt(),
             waived: report.waived,
             baselined: 0,
             agents: report.agents,
-        })
+        }
     }
 
     pub fn is_report(text: &str) -> bool {
         serde_json::from_str::<Value>(text).is_ok_and(|json| json["findings"].is_array() && json["version"].is_u64())
     }
 
-    pub fn from_report(text: &str) -> Result<Self, String> {
-        let json: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
+    pub fn from_report(text: &str) -> Result<Self, ReportError> {
+        let json: Value = serde_json::from_str(text)?;
         if json["version"] != 1 {
-            return Err("it is from another version of plimsoll".into());
+            return Err(ReportError::OtherVersion);
         }
-        serde_json::from_value(json).map_err(|error| error.to_string())
+        let checked: Self = Self::deserialize(&json)?;
+        let roster = Roster::new(&checked.agents);
+        let owners = |(note, stored): (&Rc<Note>, &Value)| {
+            Vec::deserialize(&stored["agents"])
+                .unwrap_or_else(|_| roster.owners(note.agent.as_deref().unwrap_or_default(), &note.file, &note.targets))
+        };
+        let owners =
+            checked.findings.iter().zip(json["findings"].as_array().into_iter().flatten()).map(owners).collect();
+        Ok(Self { owners, ..checked })
     }
 
     /// Whether an agent or a finding lies in one of these files.
@@ -114,11 +163,10 @@ impl Checked {
         files.iter().any(|file| named.contains(file.name.as_str()) || named.contains(file.name_below_top()))
     }
 
-    /// Such as "3 agents and 1 pipeline". A pipeline is no agent, and an Agent is one with what it was rendered to.
+    /// Such as "3 agents and 1 pipeline". A pipeline is no agent.
     /// One whose target was not built has not been checked, and does not count.
     pub fn census(&self) -> String {
-        let mut agents = Roster::new(&self.agents).agents;
-        agents.retain(|agent| !self.unbuilt.contains(&agent.file));
+        let agents: Vec<_> = self.agents.iter().filter(|agent| !self.unbuilt.contains(&agent.file)).collect();
         let pipelines = agents.iter().filter(|agent| agent.kind == "Pipeline").count();
         match (agents.len() - pipelines, pipelines) {
             (agents, 0) => count(agents, "agent"),
@@ -128,7 +176,6 @@ impl Checked {
     }
 
     pub fn rows(&self) -> Vec<Row> {
-        let roster = Roster::new(&self.agents);
         let outlines: HashMap<_, _> =
             self.outlines.iter().map(|outline| ((&outline.file, &outline.name), outline)).collect();
         let row = |agent: &AgentName| Row {
@@ -137,13 +184,20 @@ impl Checked {
             notes: Vec::new(),
             is_unbuilt: self.unbuilt.contains(&agent.file),
         };
-        let mut rows: Vec<_> = roster.agents.iter().map(row).collect();
-        for note in self.findings.iter() {
-            for owner in roster.owners(note.agent.as_deref().unwrap_or_default(), &note.file, &note.targets) {
+        let mut rows: Vec<_> = self.agents.iter().map(row).collect();
+        for (note, owners) in self.findings.iter().zip(&self.owners) {
+            for &owner in owners.iter().filter(|owner| **owner < self.agents.len()) {
                 rows[owner].notes.push(note.clone());
             }
         }
         rows
+    }
+}
+
+fn notes_on(error: &ProfileError) -> Notes {
+    match error {
+        ProfileError::Invalid { file, problems } => Note::of_problems(problems, &file.name),
+        ProfileError::Unreadable { name, .. } => [Rc::new(Note::error(name, error.to_string()))].into(),
     }
 }
 
@@ -153,7 +207,7 @@ fn remarks(report: &Report, files: &Files) -> Vec<String> {
     let is_written = |passed: &&PassedOver| files.get(&passed.file).is_some_and(|file| !file.text.trim().is_empty());
     let (mut remarks, mut by_reason) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for PassedOver { file, object, reason, .. } in report.passed_over.iter().filter(is_written) {
-        if file.rsplit('/').next() == Some(PROFILE_FILE) {
+        if is_profile(file) {
             remarks.push(format!("`{file}` is the profile of the files in and below its folder."));
         } else {
             let what = object.as_ref().map_or(file.clone(), |object| format!("{} {}", object.kind, object.name));

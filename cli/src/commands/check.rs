@@ -1,33 +1,32 @@
 //! `plimsoll check`.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use plimsoll_core::shell::Conclusion;
+use plimsoll_core::session::Session;
+use plimsoll_core::verdict::Conclusion;
 use plimsoll_core::{Baseline, Invalid, PassedOver, Report, Role, Severity, one_line};
 
 use crate::args::{Check, FailOn};
-use crate::checkout::Job;
-use crate::inputs::{self, Read};
+use crate::exit::Exit;
+use crate::output;
 use crate::output::Shown;
-use crate::{Exit, output};
+use crate::{files, session};
 
 const MAX_LISTED: usize = 20;
 
 pub fn run(args: &Check, profile: Option<&Path>) -> Result<Exit> {
     let baseline = read_baseline(args.baseline.as_deref(), Baseline::parse)?;
-    let job = Job::new(args.inputs.read(profile)?, &args.inputs, &args.building, profile)?;
-    let mut checked = job.check()?;
-    if let Some(baseline) = baseline {
-        checked.subtract(&baseline, &is_another_file);
-    }
-    let report = &checked.report;
+    let (session, _) = session::open(&args.inputs, &args.building, profile)?;
+    let verdict = session.check()?;
+    let report = &baseline.map_or_else(|| verdict.report(), |baseline| baseline.report_on(&verdict, &is_another_file));
     let least = match args.fail_on {
         FailOn::Error => Severity::Error,
         FailOn::Warning => Severity::Warning,
         FailOn::Info => Severity::Info,
     };
-    output::report(report, &Shown::new(&checked, &job.read), args.format, least)?;
+    output::report(report, &Shown::new(&verdict), args.format, least)?;
     if report.baseline_unused > 0 {
         let findings = output::count(report.baseline_unused, "finding");
         output::note(format_args!(
@@ -38,19 +37,21 @@ pub fn run(args: &Check, profile: Option<&Path>) -> Result<Exit> {
     let conclusion = report.conclusion(least, args.allow_empty || args.inputs.selection.all);
     match conclusion {
         Conclusion::NoAgent => explain_nothing(report),
-        _ => note_named_files(report, &job.read),
+        _ => note_named_files(report, &session),
     }
+    // The process ends now, and freeing every tree would only make it wait.
+    std::mem::forget((session, verdict));
     Ok(conclusion.into())
 }
 
 /// For a command that has nothing against finding no agent.
-pub fn verdict(report: &Report, least: Severity) -> Exit {
+pub fn exit_for(report: &Report, least: Severity) -> Exit {
     report.conclusion(least, true).into()
 }
 
 pub fn read_baseline<T>(path: Option<&Path>, parse: impl Fn(&str) -> Result<T, Invalid>) -> Result<Option<T>> {
     let read = |path| {
-        let source = inputs::read_text(path)?;
+        let source = files::read_text(path)?;
         parse(&source.text).map_err(|invalid| anyhow!(output::problems(&source.name, &invalid)))
     };
     path.map(read).transpose().context("no baseline; make one with `plimsoll check --format json > FILE`")
@@ -64,9 +65,9 @@ pub fn is_another_file(recorded: &str, present: &str) -> bool {
 }
 
 /// Someone who names a template expects it to be checked, and must be told that it was not.
-pub fn note_named_files(report: &Report, read: &Read) {
-    let named = read.sources().filter(|source| source.role == Role::Named);
-    let named: std::collections::HashSet<_> = named.map(|source| &source.name).collect();
+pub fn note_named_files(report: &Report, session: &Session) {
+    let named = session.sources().filter(|source| source.role == Role::Named);
+    let named: HashSet<_> = named.map(|source| source.name.clone()).collect();
     for passed in report.passed_over.iter().filter(|passed| passed.object.is_none() && named.contains(&passed.file)) {
         output::note(format_args!(
             "note: passed over {} ({}): {}",

@@ -3,21 +3,27 @@
 use std::path::Path;
 
 use anyhow::Result;
-use plimsoll_core::shell::not_imported;
-use plimsoll_core::{Finding, Reason, Report, Severity, import, one_line};
+use plimsoll_core::import::{GAP_RULES, import_from, not_imported};
+use plimsoll_core::session::SessionOptions;
+use plimsoll_core::targets::BuildOptions;
+use plimsoll_core::{Finding, Reason, Severity, one_line};
 
-use super::check::{explain_nothing, note_named_files, note_passed_over, verdict};
+use super::check::{exit_for, explain_nothing, note_named_files, note_passed_over};
 use crate::args::{Inputs, ObjectFormat};
-use crate::{Exit, output};
+use crate::exit::Exit;
+use crate::{output, session};
 
 pub fn run(args: &Inputs, profile: Option<&Path>) -> Result<Exit> {
-    let (read, options) = (args.read(profile)?, args.options());
-    let batches = &read.batches;
-    let report: Report = batches.iter().map(|batch| not_imported(&batch.sources, &batch.profile, &options)).collect();
-    let imported: Vec<_> = batches.iter().flat_map(|batch| import(&batch.sources, &batch.profile, &options)).collect();
+    let build = BuildOptions { no_build: true, ..BuildOptions::default() };
+    let (session, _) = session::open_with(
+        args,
+        profile,
+        SessionOptions { build, fixed_rules: GAP_RULES, ..SessionOptions::default() },
+    )?;
+    let (report, imported) = (not_imported(&session.judge()?), import_from(&session, &|_| true));
     output::objects(&imported.iter().map(|one| one.agent.to_json()).collect::<Vec<_>>(), ObjectFormat::Yaml)?;
 
-    let mut exit = verdict(&report, Severity::Error);
+    let mut exit = exit_for(&report, Severity::Error);
     for Finding { severity, location, message, .. } in &report.findings {
         output::note(format_args!("{severity}: {}: not imported: {message}", output::place(location)));
     }
@@ -43,7 +49,7 @@ pub fn run(args: &Inputs, profile: Option<&Path>) -> Result<Exit> {
         explain_nothing(&report);
         return Ok(Exit::Trouble);
     }
-    note_named_files(&report, &read);
+    note_named_files(&report, &session);
     note_passed_over(
         report.passed_over.iter().filter(|passed| matches!(passed.reason, Reason::Exempt | Reason::Owned)),
     );

@@ -9,7 +9,8 @@ use plimsoll_helm::HelmCommand;
 use super::render::advise;
 use super::render::folder::write;
 use crate::args::Init;
-use crate::{Exit, output, profiles};
+use crate::exit::Exit;
+use crate::{output, profiles};
 
 pub fn run(args: &Init, profile: Option<&Path>) -> Result<Exit> {
     let (profile, profile_folder) = profiles::nearest(profile, &args.out)?;

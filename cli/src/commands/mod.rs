@@ -7,19 +7,20 @@ mod init;
 mod policy;
 mod profile;
 mod render;
-pub mod report;
+mod report;
 mod rules;
 mod schema;
-pub mod size;
+mod size;
 
 use std::io::IsTerminal;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use plimsoll_core::shell::is_resource_list;
+use plimsoll_core::render::is_resource_list;
 
 use crate::args::{Cli, Command};
-use crate::{Exit, inputs, lsp, output};
+use crate::exit::Exit;
+use crate::{files, lsp, output};
 
 pub fn run(Cli { command, profile }: Cli) -> Result<Exit> {
     let profile = profile.as_deref();
@@ -50,7 +51,7 @@ pub fn run_as_function() -> Option<Result<Exit>> {
     if std::env::args_os().len() > 1 || std::io::stdin().is_terminal() {
         return None;
     }
-    let source = inputs::read_text(inputs::STDIN.as_ref()).ok().filter(|source| is_resource_list(&source.text))?;
-    let Command::Render(args) = Cli::parse_from(["plimsoll", "render", inputs::STDIN]).command else { return None };
+    let source = files::read_text(files::STDIN.as_ref()).ok().filter(|source| is_resource_list(&source.text))?;
+    let Command::Render(args) = Cli::parse_from(["plimsoll", "render", files::STDIN]).command else { return None };
     Some(render::run_on(&source, &args, None))
 }

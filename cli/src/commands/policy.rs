@@ -6,7 +6,8 @@ use anyhow::Result;
 use plimsoll_core::admission::{self, InstallOptions};
 
 use crate::args::{Mode, Policy};
-use crate::{Exit, output, profiles};
+use crate::exit::Exit;
+use crate::{output, profiles};
 
 pub fn run(args: Policy, profile: Option<&Path>) -> Result<Exit> {
     let (profile, _) = profiles::nearest(profile, Path::new(""))?;

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
-use plimsoll_core::shell::resolved_profile;
+use plimsoll_core::store::resolved_profile;
 use plimsoll_core::to_yaml;
 
 use crate::args::ObjectFormat;
-use crate::{Exit, output, profiles};
+use crate::exit::Exit;
+use crate::{output, profiles};
 
 pub fn run(format: ObjectFormat, profile: Option<&Path>) -> Result<Exit> {
     let resolved = resolved_profile(&profiles::nearest(profile, Path::new(""))?.0);

@@ -1,31 +1,16 @@
 //! `plimsoll report`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Error, Result};
-use clap::Args;
+use anyhow::Result;
+use plimsoll_core::fleet::{Earlier, Fleet, survey};
 use plimsoll_core::one_line;
-use plimsoll_core::shell::{Earlier, Fleet, survey};
 
 use super::check::{is_another_file, note_passed_over, read_baseline};
-use crate::args::{Building, Inputs};
-use crate::checkout::Job;
-use crate::output::fleet::Format;
-use crate::{Exit, output};
-
-#[derive(Debug, Args)]
-#[command(after_help = "Findings do not change the exit code; `plimsoll check` is the gate.")]
-pub struct Report {
-    #[command(flatten)]
-    inputs: Inputs,
-    #[command(flatten)]
-    building: Building,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-    /// Show what is new and what was mended since this `check --format json` output
-    #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
-}
+use crate::args::{Building, Inputs, Report};
+use crate::exit::Exit;
+use crate::output;
+use crate::session;
 
 pub fn run(args: &Report, profile: Option<&Path>) -> Result<Exit> {
     let earlier = read_baseline(args.baseline.as_deref(), |json| Earlier::parse(json, &is_another_file))?;
@@ -40,8 +25,8 @@ pub fn read_fleet(
     profile: Option<&Path>,
     earlier: Option<&Earlier<'_>>,
 ) -> Result<Fleet> {
-    let job = Job::new(inputs.read(profile)?, inputs, building, profile)?;
-    survey(&job.checkout(), earlier).map_err(Error::msg)
+    let (session, _) = session::open(inputs, building, profile)?;
+    Ok(survey(&session.judge()?, earlier))
 }
 
 pub fn explain_nothing(fleet: &Fleet) -> Exit {

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use plimsoll_core::one_line;
+use plimsoll_core::pages::custom_pages;
 use plimsoll_core::rules::{self, RULES};
-use plimsoll_core::shell::custom_pages;
 use serde_json::json;
 
 use crate::args::ListFormat;
-use crate::{Exit, output, profiles};
+use crate::exit::Exit;
+use crate::{output, profiles};
 
 pub fn list(format: ListFormat, profile: Option<&Path>) -> Result<Exit> {
     let (profile, _) = profiles::nearest(profile, Path::new(""))?;

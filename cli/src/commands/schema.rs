@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-use plimsoll_core::shell::{agent_schema, pipeline_schema, profile_schema};
+use plimsoll_core::json_schema::{agent_schema, pipeline_schema, profile_schema};
 
 use crate::args::Document;
-use crate::{Exit, output, profiles};
+use crate::exit::Exit;
+use crate::{output, profiles};
 
 pub fn run(document: Document, profile: Option<&Path>) -> Result<Exit> {
     let (profile, _) = profiles::nearest(profile, Path::new(""))?;

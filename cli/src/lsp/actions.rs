@@ -1,18 +1,18 @@
 //! Quick fixes and fix-all. They are offered from the findings at hand, and worked out against the whole repository.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use lsp_types::{CodeAction, CodeActionKind, CodeActionParams, Diagnostic, Range, Uri, WorkspaceEdit};
-use plimsoll_core::shell::{fix_file, fix_finding};
+use plimsoll_core::editor::{fix_all, quick_fix};
+use plimsoll_core::fix::repair;
+use plimsoll_core::session::Cache;
+use plimsoll_core::verdict::Verdict;
 use plimsoll_core::{Finding, Safety};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::builds::{Cache, CachingBuilder};
-use super::checker::Verdict;
-use super::project::Project;
+use super::diagnostics::Checked;
 use super::snapshot::Snapshot;
 use super::text::Text;
 use super::uri;
@@ -29,11 +29,11 @@ struct Data {
 }
 
 /// The actions for a range of a file, without their edits.
-pub fn offer(verdict: &Verdict, file: &str, request: &CodeActionParams) -> Vec<CodeAction> {
-    let fixable: Vec<_> = verdict.findings(file).into_iter().filter(|(finding, _)| finding.fix.is_some()).collect();
+pub fn offer(checked: &Checked, file: &str, request: &CodeActionParams) -> Vec<CodeAction> {
+    let fixable: Vec<_> = checked.findings(file).into_iter().filter(|(finding, _)| finding.fix.is_some()).collect();
     let has_safe_fix = fixable.iter().any(|(finding, _)| finding.fix == Some(Safety::Safe));
     let here = fixable.into_iter().filter(|(_, diagnostic)| share_a_line(diagnostic.range, request.range));
-    let mut actions: Vec<_> = here.map(|(finding, diagnostic)| quick_fix(finding, diagnostic)).collect();
+    let mut actions: Vec<_> = here.map(|(finding, diagnostic)| action_for(finding, diagnostic)).collect();
     actions.sort_by_key(|action| action.is_preferred != Some(true));
     actions.extend(has_safe_fix.then(|| CodeAction {
         title: "Make all of plimsoll's safe fixes in this file".into(),
@@ -57,7 +57,7 @@ fn is_of_kind(action: &CodeAction, wanted: &CodeActionKind) -> bool {
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-fn quick_fix(finding: Finding, diagnostic: Diagnostic) -> CodeAction {
+fn action_for(finding: Finding, diagnostic: Diagnostic) -> CodeAction {
     let is_unsafe = finding.fix == Some(Safety::Unsafe);
     CodeAction {
         title: format!("Fix {}{}: {}", finding.rule, if is_unsafe { " (unsafe)" } else { "" }, finding.message),
@@ -77,12 +77,12 @@ pub struct Chosen {
 }
 
 impl Chosen {
-    pub fn new(action: CodeAction, verdict: &Verdict) -> Result<Self> {
+    pub fn new(action: CodeAction, checked: &Checked) -> Result<Self> {
         let data = serde_json::from_value(action.data.clone().unwrap_or_default());
         let Data { file, fingerprint, is_unsafe } = data.ok().context("the action is not one of plimsoll's")?;
         let safety = if is_unsafe { Safety::Unsafe } else { Safety::Safe };
         let find = |fingerprint: String| {
-            let mut findings = verdict.session.findings(&file).into_iter();
+            let mut findings = checked.verdict.findings(&file).into_iter();
             let found = findings.find(|finding| finding.fingerprint == fingerprint && finding.fix == Some(safety));
             found.context("the finding has changed since the fix was offered")
         };
@@ -93,22 +93,23 @@ impl Chosen {
 /// All that it takes to work out fixes on another thread.
 pub struct Fixer {
     pub snapshot: Snapshot,
-    pub cache: Arc<Cache>,
+    pub cache: Cache,
     /// How the editor spells each open file.
     pub uris: HashMap<String, Uri>,
 }
 
 impl Fixer {
+    /// The verdict on the whole repository, with every buffer in it.
+    pub fn judge(&self) -> Result<Verdict> {
+        Ok(self.snapshot.session(self.snapshot.options(&self.cache), || {})?.judge_what_it_can())
+    }
+
     /// The action with its edit.
-    pub fn resolve(&self, Chosen { action, file, finding }: Chosen) -> Result<CodeAction> {
-        let unsaved = &self.snapshot.buffers;
-        let builder = CachingBuilder { cache: &self.cache, unsaved, on_build: &|| {} };
-        let fixed = Project::read(&self.snapshot, unsaved)?.run(&builder, |checkout| match &finding {
-            Some(finding) => fix_finding(checkout, finding),
-            None => fix_file(checkout, &file),
-        })?;
+    pub fn resolve(&self, Chosen { action, file, finding }: Chosen, verdict: &Verdict) -> Result<CodeAction> {
+        let is_quick_fix = finding.is_some();
+        let fixed = repair(verdict, &finding.map_or_else(|| fix_all(file), quick_fix));
         // Fix-all may run at every save, and has not failed if there is nothing to do.
-        if finding.is_some() && fixed.changed.is_empty() {
+        if is_quick_fix && fixed.changed.is_empty() {
             let reason =
                 fixed.withheld.first().map_or("it no longer applies, or is not safe", |withheld| withheld.reason);
             bail!("the fix was withheld: {reason}");

@@ -1,15 +1,14 @@
 //! `plimsoll lsp`: the language server.
 //!
-//! One thread owns the state, and answers each keystroke from core's [`Session`](plimsoll_core::shell::Session). Whatever reads the
+//! One thread owns the state, and answers each keystroke from core's [`LiveVerdict`](plimsoll_core::editor::LiveVerdict). Whatever reads the
 //! whole repository or runs a build happens on another, and comes back as an [`Event`].
 
 mod actions;
-mod builds;
 mod capabilities;
 mod checker;
 mod diagnostics;
+mod event;
 mod lookups;
-mod project;
 mod server;
 mod snapshot;
 mod text;
@@ -21,24 +20,12 @@ use std::sync::mpsc;
 use std::{io, thread};
 
 use anyhow::Result;
-use lsp_server::Response;
 
-use self::checker::Verdict;
+use self::event::Event;
 use self::server::Server;
 use self::snapshot::Settings;
-use self::transport::Frame;
-use crate::Exit;
 use crate::args::Lsp;
-
-enum Event {
-    Received(Frame),
-    Disconnected,
-    /// kustomize or Helm has been started.
-    Building,
-    Checked(Box<Verdict>),
-    /// The answer to a request that was made at this revision of the buffers.
-    Answered(Response, u64),
-}
+use crate::exit::Exit;
 
 pub fn run(args: Lsp, profile: Option<&Path>) -> Result<Exit> {
     let settings = Settings::new(args, profile)?;

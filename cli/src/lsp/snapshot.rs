@@ -1,27 +1,33 @@
 //! What the editor has open, and which files and profiles that makes for.
 
 use std::collections::{BTreeSet, HashMap};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 use lsp_types::Uri;
-use plimsoll_core::shell::{Interest, ProfileFinder, Repository, UNNAMED_STREAM, is_worth_reading, read_profile};
-use plimsoll_core::{Invalid, Profile, Role, Source};
+use plimsoll_core::session::{Cache, Session, SessionOptions};
+use plimsoll_core::store::selection::is_worth_reading;
+use plimsoll_core::store::{Interest, ProfileChoice, Repository, nearest_profile, read_nearest_profile, read_profile};
+use plimsoll_core::targets::{Build, BuildFailure, Builder};
+use plimsoll_core::verdict::UNNAMED_STREAM;
+use plimsoll_core::{Profile, Role, Source};
+use rayon::prelude::*;
 
 use super::uri;
 use crate::args::{Inputs, Lsp};
-use crate::inputs::{self, Input, absolute, with_slashes};
-use crate::output;
+use crate::files::{self, absolute, with_slashes};
+use crate::inputs::Input;
 use crate::repository::Disk;
 
 /// The text of each open file, by its path.
 pub type Buffers = HashMap<String, String>;
 
 pub struct Settings {
-    pub args: Lsp,
+    args: Lsp,
     here: PathBuf,
-    pub profile: Option<PathBuf>,
+    profile: Option<PathBuf>,
 }
 
 impl Settings {
@@ -46,48 +52,60 @@ pub struct Snapshot {
     pub buffers: Buffers,
 }
 
-/// Why a profile cannot be used.
-#[derive(Clone)]
-pub struct BadProfile {
-    /// The file that is at fault, which may be one that it extends.
-    pub source: Source,
-    pub invalid: Invalid,
-    /// All of it in words.
-    pub reason: String,
+/// Runs the real programs, and says so before it starts any.
+struct Programs<F>(F);
+
+impl<F: Fn() + Send + Sync> Builder for Programs<F> {
+    fn build(&self, builds: &[&Build]) -> Vec<Result<String, BuildFailure>> {
+        self.0();
+        builds.par_iter().with_max_len(1).map(|build| plimsoll_helm::build(build)).collect()
+    }
 }
 
-pub type LoadedProfile = Result<Arc<Profile>, Arc<BadProfile>>;
-
 impl Snapshot {
-    /// The profile that governs a folder.
-    pub fn profile(&self, folder: &Path) -> LoadedProfile {
-        self.load_profile(self.profile_file(folder).as_deref())
+    /// What a session takes from the command line and the editor.
+    pub fn options(&self, cache: &Cache) -> SessionOptions {
+        let (check, build) = (self.inputs().options(), self.settings.args.building.options());
+        SessionOptions {
+            check,
+            build,
+            unsaved: self.buffers.clone(),
+            cache: cache.clone(),
+            ..SessionOptions::default()
+        }
     }
 
-    pub fn profile_file(&self, folder: &Path) -> Option<PathBuf> {
-        self.settings.profile.clone().or_else(|| ProfileFinder::new(|file: &Path| self.is_file(file)).nearest(folder))
+    /// The editor's folders as `plimsoll check` would read them, had every buffer been saved.
+    pub fn session(&self, mut options: SessionOptions, on_build: impl Fn() + Send + Sync + 'static) -> Result<Session> {
+        let mut disk = Disk::new(&self.inputs())?;
+        disk.has_absolute_names = true;
+        if let Some(file) = self.settings.profile.as_deref().map(with_slashes) {
+            let source = self.read_unsaved(&file).map_err(|cause| anyhow::anyhow!("cannot read {file}: {cause}"))?;
+            options.profile = ProfileChoice::File(source);
+        }
+        let read = |files: Vec<Input>| files.par_iter().filter_map(|file| self.read_saved(file)).collect::<Result<_>>();
+        let scopes = self.scopes(&disk)?.into_iter().map(read).collect::<Result<_>>()?;
+        Ok(Session::new(Arc::new(disk), Arc::new(Programs(on_build)), scopes, options))
     }
 
-    pub fn load_profile(&self, file: Option<&Path>) -> LoadedProfile {
-        let Some(file) = file.map(with_slashes) else { return Ok(Arc::default()) };
-        let read = |path: &str| match (inputs::read_text(path.as_ref()), self.buffers.get(path)) {
-            (Ok(_), Some(text)) => Ok(Source::new(path, text)),
-            (_, Some(text)) if !Path::new(path).exists() => Ok(Source::new(path, text)),
-            (saved, _) => saved.map_err(|error| error.root_cause().to_string()),
-        };
-        let bad = |name: &str, invalid, reason| {
-            Arc::new(BadProfile { source: read(name).unwrap_or_else(|_| Source::new(name, "")), invalid, reason })
-        };
-        let source =
-            read(&file).map_err(|why| bad(&file, Invalid(Vec::new()), format!("cannot read {file}: {why}")))?;
-        read_profile(&source, &read).map(Arc::new).map_err(|(name, invalid)| {
-            let reason = format!("the profile is not valid\n{}", output::problems(&name, &invalid));
-            bad(&name, invalid, reason)
-        })
+    /// The profile that governs a file, if it can be used.
+    pub fn profile_of(&self, file: &str) -> Option<Profile> {
+        let read = |path: &str| self.read_unsaved(path);
+        if let Some(named) = &self.settings.profile {
+            return read_profile(&read(&with_slashes(named)).ok()?, &read).ok();
+        }
+        let exists = |path: &str| self.buffers.contains_key(path) || Path::new(path).is_file();
+        let nearest = nearest_profile(file.rsplit_once('/')?.0, exists);
+        nearest.map_or(Some(Profile::default()), |path| read_nearest_profile(&path, &read).ok())
     }
 
-    pub fn is_file(&self, path: &Path) -> bool {
-        self.buffers.contains_key(&with_slashes(path)) || path.is_file()
+    fn read_unsaved(&self, path: &str) -> io::Result<Source> {
+        let mut source = self
+            .buffers
+            .get(path)
+            .map_or_else(|| files::load(path.as_ref(), path), |text| Ok(Source::new(path, text)))?;
+        source.path = Some(path.into());
+        Ok(source)
     }
 
     fn open_manifests(&self) -> impl Iterator<Item = &Path> {
@@ -111,14 +129,14 @@ impl Snapshot {
     }
 
     /// The folders, and each open file that lies in none of them.
-    pub fn inputs(&self) -> Inputs {
+    fn inputs(&self) -> Inputs {
         let loose = self.open_manifests().filter(|file| !self.is_in_a_folder(file));
         self.settings.inputs(self.folders.iter().map(Path::new).chain(loose))
     }
 
     /// The files of each folder, and of each other place where one is open. One scope answers no reference of another,
     /// or opening a stranger's ConfigMap, or one that git ignores, would mend an agent that lacks its own.
-    pub fn scopes(&self, disk: &Disk) -> Result<Vec<Vec<Input>>> {
+    fn scopes(&self, disk: &Disk) -> Result<Vec<Vec<Input>>> {
         let list = |paths: &[&Path]| self.settings.inputs(paths.iter().copied()).list(&self.settings.here);
         // Opening a file does not say that it is meant for Kubernetes, as naming it to the command does.
         let found = |file: &Path| (file.into(), Input { path: file.into(), role: Role::Found, unread: None });
@@ -142,13 +160,12 @@ impl Snapshot {
         Ok(scopes.into_iter().map(|files| files.into_values().collect()).collect())
     }
 
-    /// `None` for a file that has gone since it was listed.
-    pub fn read(&self, input: &Input) -> Option<Result<Source>> {
+    /// A file that was never saved has its buffer's text. `None` for one that has gone since it was listed.
+    fn read_saved(&self, input: &Input) -> Option<Result<Source>> {
         let path = with_slashes(&input.path);
         let mut source = match (input.read(), self.buffers.get(&path)) {
-            (Ok(saved), _) if !saved.is_text() => saved,
-            (_, Some(text)) => Source::new(&path, text),
-            (Ok(saved), None) => saved,
+            (Ok(saved), _) => saved,
+            (Err(_), Some(text)) => Source::new(&path, text),
             (Err(error), None) => return (input.role != Role::Context && input.path.exists()).then_some(Err(error)),
         };
         (source.path, source.role) = (Some(path), input.role);

@@ -7,12 +7,16 @@ pub struct Text<'a> {
     text: &'a str,
     /// Where each line starts. To the protocol, a carriage return ends one even without a line feed.
     starts: Vec<usize>,
+    /// Likewise for core, whose lines end only at line feeds.
+    core_starts: Vec<usize>,
 }
 
 impl<'a> Text<'a> {
     pub fn new(text: &'a str) -> Self {
         let ends = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
-        Self { text, starts: [0].into_iter().chain(ends.map(|(at, _)| at + 1)).collect() }
+        let starts: Vec<_> = [0].into_iter().chain(ends.map(|(at, _)| at + 1)).collect();
+        let core_starts = starts.iter().copied().filter(|&start| !text[..start].ends_with('\r')).collect();
+        Self { text, starts, core_starts }
     }
 
     /// A position past the end of its line is at that end.
@@ -35,10 +39,9 @@ impl<'a> Text<'a> {
         Range::new(self.position(bytes.start), self.position(bytes.end))
     }
 
-    /// Of some columns of one of core's lines, which end only at line feeds.
+    /// Of some columns of one of core's lines.
     pub fn columns(&self, line: usize, columns: std::ops::Range<usize>) -> Range {
-        let mut starts = self.starts.iter().filter(|&&start| !self.text[..start].ends_with('\r'));
-        let start = starts.nth(line.saturating_sub(1)).copied().unwrap_or(self.text.len());
+        let start = self.core_starts.get(line.saturating_sub(1)).copied().unwrap_or(self.text.len());
         let line = self.text[start..].lines().next().unwrap_or_default();
         let offset = |column: usize| line.char_indices().nth(column.saturating_sub(1)).map_or(line.len(), |(at, _)| at);
         self.range(start + offset(columns.start)..start + offset(columns.end))
@@ -65,7 +68,7 @@ impl<'a> Text<'a> {
 
     /// Editors disagree on whether a carriage return alone ends a line.
     pub fn has_ambiguous_lines(&self) -> bool {
-        self.starts.iter().any(|&start| self.text[..start].ends_with('\r'))
+        self.starts.len() != self.core_starts.len()
     }
 
     fn bytes_of(&self, lines: std::ops::Range<usize>) -> std::ops::Range<usize> {
@@ -84,7 +87,9 @@ impl Moves {
 
     /// Both count from 1. A line that was itself changed stays among those that took its place.
     pub fn line(&self, line: usize) -> usize {
-        let Some(change) = self.0.iter().find(|change| change.old_range().contains(&(line - 1))) else { return line };
+        let Some(change) = self.0.get(self.0.partition_point(|change| change.old_range().end < line)) else {
+            return line;
+        };
         let (old, new) = (change.old_range(), change.new_range());
         (new.start + line - old.start).min(new.end).max(1)
     }

@@ -1,7 +1,7 @@
 //! What `fix` would change, as a unified diff.
 
 use clap::builder::styling::{AnsiColor, Style};
-use plimsoll_core::shell::Masks;
+use plimsoll_core::verdict::Masks;
 use plimsoll_core::{Source, one_line};
 use similar::{ChangeTag, TextDiff};
 

@@ -9,14 +9,10 @@ use super::{place, sentence};
 pub fn document(report: &Report, least: Severity) -> String {
     let mut names = Names::default();
     let mut cases: Vec<_> = report.findings.iter().map(|finding| case(finding, least, &mut names)).collect();
-    let mut with_findings = HashSet::new();
-    for (finding, agent) in report.findings.iter().filter_map(|finding| Some((finding, finding.agent.as_ref()?))) {
-        let targets = finding.targets.iter().map(Some).chain(finding.targets.is_empty().then_some(None));
-        with_findings.extend(targets.map(|target| (agent, target)));
-    }
-    for agent in &report.agents {
+    let with_findings: HashSet<_> = report.findings.iter().flat_map(|finding| &finding.agents).collect();
+    for (position, agent) in report.agents.iter().enumerate() {
         let name = format!("{}/{}", agent.namespace, agent.name);
-        if !with_findings.contains(&(&name, agent.target.as_ref())) {
+        if !with_findings.contains(&position) {
             let name = agent.target.as_ref().map_or(name.clone(), |target| format!("{name} in {target}"));
             let (file, name) = (escape(&agent.file), names.distinct(escape(&name)));
             cases.push(format!(r#"<testcase classname="{file}" name="{name}"/>"#));

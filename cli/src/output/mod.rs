@@ -12,12 +12,14 @@ mod summary;
 mod table;
 mod text;
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use plimsoll_core::shell::{Batch, Checked, Masks};
+use plimsoll_core::verdict::Verdict;
 use plimsoll_core::{Finding, Invalid, Location, Report, Severity, Source, one_line, to_yaml};
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -26,34 +28,35 @@ pub use diff::diff;
 pub use text::text;
 
 use crate::args::{ObjectFormat, ReportFormat};
-use crate::inputs::Read;
 
 /// The files that findings point into, and what to hide in them.
 pub struct Shown<'a> {
-    sources: Vec<&'a Source>,
-    masks: &'a Masks,
-    /// For the rules of their profiles' own.
-    batches: &'a [Batch],
+    sources: Vec<Arc<Source>>,
+    verdict: &'a Verdict,
 }
 
 impl<'a> Shown<'a> {
-    pub fn new(checked: &'a Checked, read: &'a Read) -> Self {
-        let places = checked
-            .report
-            .findings
-            .iter()
-            .flat_map(|finding| finding.related.iter().map(|related| &related.location).chain([&finding.location]));
-        let mut files: HashSet<_> = places.map(|location| &location.file).collect();
-        let all = checked.sources.iter().map(|source| &**source).chain(read.sources());
-        let sources = all.filter(|source| files.remove(&source.name)).collect();
-        Self { sources, masks: &checked.masks, batches: &read.batches }
+    pub fn new(verdict: &'a Verdict) -> Self {
+        Self { sources: verdict.sources(), verdict }
+    }
+
+    /// A line of a stream does not tell a reader whose it is, so there a message names its agent.
+    fn with_agents_named<'r>(&self, report: &'r Report) -> Cow<'r, Report> {
+        let streams: HashSet<_> = self.sources.iter().filter(|it| it.path.is_none()).map(|it| &it.name).collect();
+        let mut report = Cow::Borrowed(report);
+        if !streams.is_empty() {
+            for finding in report.to_mut().findings.iter_mut().filter(|it| streams.contains(&it.location.file)) {
+                finding.message.extend(finding.agent.iter().map(|agent| format!(" (agent {})", one_line(agent))));
+            }
+        }
+        report
     }
 
     /// Makes something of each file's masked text, by the file's name.
-    fn map<T: Send>(&self, make: impl Fn(&Source, String) -> T + Sync) -> HashMap<&'a str, T> {
+    fn map<T: Send>(&self, make: impl Fn(&Source, String) -> T + Sync) -> HashMap<&str, T> {
         self.sources
             .par_iter()
-            .map(|source| (source.name.as_str(), make(source, self.masks.redact(&source.text))))
+            .map(|source| (source.name.as_str(), make(source, self.verdict.masks.redact(&source.text))))
             .collect()
     }
 }
@@ -91,9 +94,9 @@ pub fn report(report: &Report, shown: &Shown<'_>, format: ReportFormat, least: S
         ReportFormat::Sarif => print(format!("{:#}\n", sarif::log(report, shown))),
         ReportFormat::Github => {
             step_summary::append(report);
-            print(github::commands(report))
+            print(github::commands(&shown.with_agents_named(report)))
         }
-        ReportFormat::Junit => print(junit::document(report, least)),
+        ReportFormat::Junit => print(junit::document(&shown.with_agents_named(report), least)),
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use plimsoll_core::pages::custom_pages;
 use plimsoll_core::rules::RULES;
-use plimsoll_core::shell::custom_pages;
 use plimsoll_core::{Finding, Location, Report, Severity};
 use serde_json::{Value, json};
 
@@ -42,7 +42,7 @@ pub fn log(report: &Report, shown: &Shown<'_>) -> Value {
 /// One entry for each id. Their help is users' text, and so is never given as Markdown.
 fn custom_rules(report: &Report, shown: &Shown<'_>) -> Vec<Value> {
     let mut listed: HashSet<_> = RULES.iter().map(|rule| rule.id).collect();
-    let pages: Vec<_> = shown.batches.iter().flat_map(|batch| custom_pages(&batch.profile)).collect();
+    let pages: Vec<_> = shown.verdict.profiles().flat_map(custom_pages).collect();
     let of_profiles = pages.iter().filter_map(|page| Some((page.id, page.severity?, &page.summary, &page.text)));
     // A target may be under a profile that governs none of the files that were named.
     let of_findings = report.findings.iter().map(|found| (found.rule, found.severity, &found.help, &found.help));

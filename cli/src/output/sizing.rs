@@ -1,7 +1,8 @@
 //! The text of `plimsoll size`.
 
+use plimsoll_core::fleet::{cpu_text, memory_text};
 use plimsoll_core::one_line;
-use plimsoll_core::shell::{Advice, Sizing, Verdict, Window, cpu_text, memory_text};
+use plimsoll_core::sizing::{Advice, Sizing, Verdict, Window};
 
 use super::count;
 use super::fleet::words::{self, UNKNOWN};

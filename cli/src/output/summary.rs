@@ -1,6 +1,6 @@
 //! The closing lines of the text format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use plimsoll_core::{Finding, PassedOver, Report, Safety, Severity, TargetStatus, TargetSummary, one_line};
 
@@ -14,8 +14,8 @@ const LEVELS: [Severity; 3] = [Severity::Error, Severity::Warning, Severity::Inf
 pub fn summary(report: &Report) -> String {
     let mut text = String::new();
     if report.agents.len() > FEW_AGENTS && !report.findings.is_empty() {
-        text += &table("agent", report, |finding| finding.agent.as_deref().unwrap_or("(no agent)"));
-        text += &table("rule", report, |finding| finding.rule);
+        text += &table("agent", report, |finding| agents_of(finding, report));
+        text += &table("rule", report, |finding| [finding.rule.into()].into());
     }
     text += &totals(report);
     text += &match (report.fixable(Safety::Safe), report.fixable(Safety::Unsafe)) {
@@ -65,11 +65,24 @@ pub fn targets(targets: &[TargetSummary]) -> String {
     }
 }
 
+/// Each as `namespace/name`.
+fn agents_of(finding: &Finding, report: &Report) -> BTreeSet<String> {
+    if finding.agents.is_empty() {
+        return [finding.agent.clone().unwrap_or("(no agent)".into())].into();
+    }
+    finding
+        .agents
+        .iter()
+        .map(|&position| &report.agents[position])
+        .map(|it| format!("{}/{}", it.namespace, it.name))
+        .collect()
+}
+
 /// The worst first.
-fn table(heading: &str, report: &Report, key: impl Fn(&Finding) -> &str) -> String {
+fn table(heading: &str, report: &Report, keys: impl Fn(&Finding) -> BTreeSet<String>) -> String {
     let mut rows: BTreeMap<String, [usize; 4]> = BTreeMap::new();
-    for finding in &report.findings {
-        let row = rows.entry(one_line(key(finding))).or_default();
+    for (finding, key) in report.findings.iter().flat_map(|it| keys(it).into_iter().map(move |key| (it, key))) {
+        let row = rows.entry(one_line(&key)).or_default();
         LEVELS.iter().zip(&mut *row).for_each(|(level, cell)| *cell += usize::from(finding.severity == *level));
         row[3] += usize::from(finding.fix.is_some());
     }

@@ -15,6 +15,7 @@ const MAX_LINE_BYTES: usize = 2000;
 type Lines<'a> = HashMap<&'a str, Vec<String>>;
 
 pub fn text(report: &Report, shown: &Shown<'_>) -> String {
+    let report = &*shown.with_agents_named(report);
     let lines: Lines<'_> = shown.map(|_, masked| masked.lines().map(inert).collect());
     let findings: String = report.findings.par_iter().map(|finding| render(finding, &lines) + "\n\n").collect();
     findings + &summary::summary(report)

@@ -11,9 +11,12 @@ mod own_rules;
 mod planted;
 mod prometheus;
 mod rendered;
+#[cfg(unix)]
+mod safe_fixes;
 mod sizing;
 mod target_fixes;
 mod targets;
+mod units;
 
 use std::fs;
 use std::io::Write;
@@ -72,9 +75,16 @@ impl Project {
         self.pipe(line, "")
     }
 
+    fn run_in(&self, folder: &str, line: &str) -> Ran {
+        Self::finish(self.command(line).current_dir(self.path(folder)), "")
+    }
+
     fn pipe(&self, line: &str, input: &str) -> Ran {
-        let mut child =
-            self.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        Self::finish(&mut self.command(line), input)
+    }
+
+    fn finish(command: &mut Command, input: &str) -> Ran {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
         let output = child.wait_with_output().unwrap();
         Ran {
@@ -319,7 +329,7 @@ fn a_diff_writes_nothing_and_a_stream_is_fixed_onto_stdout() {
 
 #[cfg(unix)]
 #[test]
-fn fixing_keeps_modes_and_links_and_writes_all_or_nothing() {
+fn fixing_keeps_modes_and_links_and_moves_all_or_nothing() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let project = Project::new();
     project.edit(WORKLOAD, "          env:\n", "          env:\n            - {name: MODE, value: fast}\n");
@@ -328,7 +338,10 @@ fn fixing_keeps_modes_and_links_and_writes_all_or_nothing() {
     let set_mode = |mode| fs::set_permissions(project.path("real.txt"), fs::Permissions::from_mode(mode)).unwrap();
 
     set_mode(0o440);
-    assert!(project.run("fix").code == 2 && project.read(WORKLOAD).contains("MODE"));
+    let ran = project.edit(WORKLOAD, "failureThreshold: 3", "failureThreshold: 1").run("fix");
+    assert!(ran.err.contains("[inline-env] was withheld: it would change a file that is read-only"), "{}", ran.err);
+    assert!(ran.code == 1 && project.read(WORKLOAD).contains("MODE"));
+    assert!(!project.read(WORKLOAD).contains("failureThreshold: 1"), "the other fixes are made");
     set_mode(0o640);
     assert_eq!(project.run("fix").code, 0);
     assert!(

@@ -26,13 +26,12 @@ pub struct Finding {
     pub related: Vec<Related>,
     /// Stays the same while the fault does, whatever lines move or versions change around it.
     pub fingerprint: String,
-    /// The agent that the object belongs to, as `namespace/name`.
+    /// The first agent that it holds for, as `namespace/name`.
     pub agent: Option<String>,
     /// The names of the targets that it holds in. Empty for a file that is deployed as it is written.
     pub targets: Vec<String>,
-    /// The fingerprints that it has in its targets' output, as a baseline made from a pipe has them.
-    #[serde(skip)]
-    pub(crate) built_fingerprints: Vec<String>,
+    /// Every agent that it holds for, as a position in the report's `agents`.
+    pub agents: Vec<usize>,
 }
 
 /// Another place that explains a finding.
@@ -115,7 +114,7 @@ impl<'t> Assessments<'t> {
             fingerprint: digest(&found.identity()),
             agent: None,
             targets: Vec::new(),
-            built_fingerprints: Vec::new(),
+            agents: Vec::new(),
         }
     }
 }
@@ -136,7 +135,7 @@ impl RuleSet<'_> {
             related: Vec::new(),
             agent: None,
             targets: Vec::new(),
-            built_fingerprints: Vec::new(),
+            agents: Vec::new(),
         })
     }
 }

@@ -34,6 +34,10 @@ pub(super) enum Complaint {
 }
 
 impl Complaint {
+    pub fn unreadable(edits: &[Request<'_>]) -> Complaints {
+        (0..edits.len()).map(|edit| Self::Refused { edit, reason: reason::UNREADABLE }).collect()
+    }
+
     fn object(at: &Path, reason: &'static str) -> Self {
         Self::Object { object: object_of(at).into(), reason }
     }

@@ -3,19 +3,20 @@
 //! A document is read back once for all its edits, not once for each. Most faults point at the edit that made them. For the
 //! rest, the fixes to the object are halved until one is left, in all objects at once.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::candidate::{Candidate, Stage};
 use super::draft::{Complaint, Draft};
 use super::faults::object_of;
-use super::reason;
-use crate::store::Source;
+use super::{lines, reason};
+use crate::judge::{PlannedEdit, Syntax};
+use crate::store::FileId;
 use crate::syntax::edit::rewrite::Request;
 use crate::syntax::{Change, Path, Step};
-use crate::verdict::check::PlannedEdit;
 
 /// What became of a fix.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum State {
+pub(super) enum Progress {
     /// At the end of a round: another fix has changed the same place, so this one must be planned anew.
     Waiting,
     OnTrial,
@@ -23,35 +24,35 @@ pub(super) enum State {
     Withheld(&'static str),
 }
 
-pub(super) struct Outcome {
+pub(super) struct Edited {
     /// One for each fix.
-    pub states: Vec<State>,
-    /// The new text of each source that was edited, by its position.
-    pub texts: BTreeMap<usize, String>,
+    pub progress: Vec<Progress>,
+    /// The new text of each file that was edited.
+    pub texts: BTreeMap<FileId, String>,
 }
 
-/// With `is_removing` the fixes only remove. Without, a fix's removals must be possible, but are not made.
-pub(super) fn run(sources: &[Source], fixes: &[&[PlannedEdit]], is_removing: bool) -> Outcome {
+/// Before the last stage, a fix's removals must be possible, but are not made.
+pub(super) fn run(candidates: &[&Candidate<'_>], stage: Stage) -> Edited {
     let mut round = Round {
-        sources,
-        fixes,
-        is_removing,
-        states: vec![State::Waiting; fixes.len()],
+        fixes: &candidates.iter().map(|candidate| &candidate.edits[..]).collect::<Vec<_>>(),
+        stage,
+        states: vec![Progress::Waiting; candidates.len()],
         spellings: HashMap::new(),
         documents: BTreeMap::new(),
     };
     while round.put_on_trial() {
         while !round.passes() {}
-        round.states.iter_mut().filter(|state| **state == State::OnTrial).for_each(|state| *state = State::Made);
+        round.states.iter_mut().filter(|state| **state == Progress::OnTrial).for_each(|state| *state = Progress::Made);
     }
-    Outcome { texts: round.texts(), states: round.states }
+    Edited { texts: round.texts(), progress: round.states }
 }
 
-/// A document's source, and where it starts and ends there.
-type Place = (usize, usize, usize);
+/// A document's file, and where it starts and ends there.
+type DocumentId = (FileId, usize, usize);
 
-fn place(edit: &PlannedEdit) -> Place {
-    (edit.source, edit.document.start, edit.document.end)
+/// Whether one document lies in another, as an inline patch does. The first must not start later.
+pub(super) fn overlap(first: DocumentId, second: DocumentId) -> bool {
+    first != second && first.0 == second.0 && second.1 < first.2
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -61,14 +62,13 @@ struct EditId {
 }
 
 struct Round<'a> {
-    sources: &'a [Source],
     fixes: &'a [&'a [PlannedEdit]],
-    is_removing: bool,
-    states: Vec<State>,
+    stage: Stage,
+    states: Vec<Progress>,
     /// How often each edit has read back as another value.
     spellings: HashMap<EditId, usize>,
     /// The last edits to each document that read back rightly, and the text that they gave.
-    documents: BTreeMap<Place, (Vec<EditId>, String)>,
+    documents: BTreeMap<DocumentId, (Vec<EditId>, String)>,
 }
 
 impl<'a> Round<'a> {
@@ -79,15 +79,23 @@ impl<'a> Round<'a> {
     /// Takes up every waiting fix that crosses no other. Says whether there was any.
     fn put_on_trial(&mut self) -> bool {
         let claims = |fix: usize| self.fixes[fix].iter().filter_map(claim);
-        let made = (0..self.fixes.len()).filter(|&fix| self.states[fix] == State::Made);
-        let mut claimed: HashSet<_> = made.flat_map(claims).collect();
+        let made = (0..self.fixes.len()).filter(|&fix| self.states[fix] == Progress::Made);
+        let documents = |fix: usize| self.fixes[fix].iter().map(PlannedEdit::document_id);
+        let mut claimed: HashSet<_> = made.clone().flat_map(claims).collect();
+        let mut opened: BTreeSet<_> = made.flat_map(documents).collect();
         for (fix, state) in self.states.iter_mut().enumerate() {
-            if *state == State::Waiting && !claims(fix).any(|claim| claimed.contains(&claim)) {
+            let is_nested = |id| {
+                opened.range(..id).next_back().is_some_and(|&before| overlap(before, id))
+                    || opened.range(id..).next().is_some_and(|&after| overlap(id, after))
+            };
+            let is_crossed = || claims(fix).any(|claim| claimed.contains(&claim)) || documents(fix).any(is_nested);
+            if *state == Progress::Waiting && !is_crossed() {
+                opened.extend(documents(fix));
                 claimed.extend(claims(fix));
-                *state = State::OnTrial;
+                *state = Progress::OnTrial;
             }
         }
-        self.states.contains(&State::OnTrial)
+        self.states.contains(&Progress::OnTrial)
     }
 
     /// Tries the fixes on trial together with those that are made. If that fails, fewer are on trial afterwards,
@@ -100,39 +108,45 @@ impl<'a> Round<'a> {
             if self.documents.contains_key(&place) {
                 continue;
             }
-            match self.try_edits(place, &edits) {
+            match self.try_edits(&edits) {
                 Ok(text) => drop(self.documents.insert(place, (edits, text))),
                 Err(complaints) => failures.push((edits, complaints)),
             }
         }
-        let on_trial: Vec<_> = self.states.iter().map(|state| *state == State::OnTrial).collect();
+        let on_trial: Vec<_> = self.states.iter().map(|state| *state == Progress::OnTrial).collect();
         for (edits, complaints) in &failures {
             self.assign_blame(edits, complaints, &on_trial);
         }
         failures.is_empty()
     }
 
-    fn edits_by_document(&self) -> BTreeMap<Place, Vec<EditId>> {
+    fn edits_by_document(&self) -> BTreeMap<DocumentId, Vec<EditId>> {
         let mut documents: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (fix, edits) in self.fixes.iter().enumerate() {
-            if matches!(self.states[fix], State::OnTrial | State::Made) {
+            if matches!(self.states[fix], Progress::OnTrial | Progress::Made) {
                 for (position, edit) in edits.iter().enumerate() {
-                    documents.entry(place(edit)).or_default().push(EditId { fix, position });
+                    documents.entry(edit.document_id()).or_default().push(EditId { fix, position });
                 }
             }
         }
         documents
     }
 
-    fn try_edits(&self, (source, start, end): Place, edits: &[EditId]) -> Result<String, Vec<Complaint>> {
-        let Some(draft) = self.sources[source].text.get(start..end).and_then(Draft::read) else {
-            return Err((0..edits.len()).map(|edit| Complaint::Refused { edit, reason: reason::UNREADABLE }).collect());
-        };
+    /// `edits` are those of one document.
+    fn try_edits(&self, edits: &[EditId]) -> Result<String, Vec<Complaint>> {
         let request = |id: &EditId| {
             let PlannedEdit { at, change, .. } = self.edit(*id);
             Request { at, change, spelling: self.spellings.get(id).copied().unwrap_or(0) }
         };
-        draft.edit(&edits.iter().map(request).collect::<Vec<_>>(), self.is_removing)
+        let (first, requests) = (self.edit(edits[0]), edits.iter().map(request).collect::<Vec<_>>());
+        let (text, is_removing) = (&first.file.source.text[first.document.clone()], self.stage == Stage::Remove);
+        match first.syntax {
+            Syntax::Yaml => {
+                Draft::read(text).ok_or_else(|| Complaint::unreadable(&requests))?.edit(&requests, is_removing)
+            }
+            Syntax::Template => lines::edit_template(first, &requests, is_removing),
+            Syntax::Dotenv => Ok(lines::edit_env_file(text, &requests)),
+        }
     }
 
     /// Acts on the complaints about one document. Only a fix that was on trial can be to blame: the others have passed.
@@ -184,40 +198,38 @@ impl<'a> Round<'a> {
             return self.withhold(fix, reason);
         }
         for &fix in &suspects[suspects.len() / 2..] {
-            if self.states[fix] == State::OnTrial {
-                self.states[fix] = State::Waiting;
+            if self.states[fix] == Progress::OnTrial {
+                self.states[fix] = Progress::Waiting;
             }
         }
     }
 
     fn withhold(&mut self, fix: usize, reason: &'static str) {
-        if !matches!(self.states[fix], State::Withheld(_)) {
-            self.states[fix] = State::Withheld(reason);
+        if !matches!(self.states[fix], Progress::Withheld(_)) {
+            self.states[fix] = Progress::Withheld(reason);
         }
     }
 
     /// Puts the edited documents back among the others of their files.
-    fn texts(&self) -> BTreeMap<usize, String> {
-        let mut begun: BTreeMap<usize, (String, usize)> = BTreeMap::new();
-        for (&(source, start, end), (_, document)) in &self.documents {
-            let (text, copied) = begun.entry(source).or_default();
-            text.extend([&self.sources[source].text[*copied..start], document]);
+    fn texts(&self) -> BTreeMap<FileId, String> {
+        let mut begun: BTreeMap<FileId, (String, &str, usize)> = BTreeMap::new();
+        for (&(file, start, end), (edits, document)) in &self.documents {
+            let old = self.edit(edits[0]).file.source.text.as_str();
+            let (text, _, copied) = begun.entry(file).or_insert((String::new(), old, 0));
+            text.extend([&old[*copied..start], document]);
             *copied = end;
         }
-        begun
-            .into_iter()
-            .map(|(source, (text, copied))| (source, text + &self.sources[source].text[copied..]))
-            .collect()
+        begun.into_iter().map(|(file, (text, old, copied))| (file, text + &old[copied..])).collect()
     }
 }
 
 /// The place that only one fix of a round may change. For a rename, it is the new key.
-fn claim(edit: &PlannedEdit) -> Option<(Place, Path)> {
+fn claim(edit: &PlannedEdit) -> Option<(DocumentId, Path)> {
     let mut at = edit.at.clone();
     match edit.change {
         Change::Set(_) | Change::Remove => {}
         Change::Rename(key) => *at.0.last_mut()? = Step::Key(key.into()),
         Change::Push(_) | Change::AddDocument(_) => return None,
     }
-    Some((place(edit), at))
+    Some((edit.document_id(), at))
 }

@@ -1,10 +1,13 @@
 //! The objects in files, as kubectl would send them.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::k8s::schema;
 use crate::model::Object;
+use crate::session::Session;
 use crate::spec::Profile;
 use crate::store::Source;
 use crate::syntax::{Diagnostic, Diagnostics, Location, Severity, one_line};
@@ -47,44 +50,48 @@ pub struct Submission {
     pub left_out: Vec<String>,
 }
 
-pub fn submission(sources: &[Source], profile: &Profile, options: &CheckOptions) -> Submission {
-    with_objects(sources, profile, options, |files| {
-        let (contents, mut submission) = (files.contents, Submission::default());
-        let mut is_read = vec![false; contents.docs.len()];
-        for file in contents.files.iter().filter(|file| file.is_reported()) {
-            if file.passed_over.is_some() {
-                submission.left_out.push(file.source.name.clone());
-                continue;
-            }
-            for doc in file.docs.clone() {
-                if let Err(error) = &contents.docs[doc].loaded {
-                    submission.unreadable.push((contents.locate(doc, error.span), one_line(&error.message)));
-                    break;
-                }
-                is_read[doc] = true;
-            }
+/// One for the files under each profile, which go to a cluster whose policy has that profile.
+pub fn submissions(session: &Session) -> Vec<(Arc<Profile>, Submission)> {
+    let units = session.checkout.units_as_written();
+    units.iter().map(|unit| (unit.profile.clone(), unit.with_objects(submission))).collect()
+}
+
+fn submission(files: &FileResolver<'_>) -> Submission {
+    let (contents, mut submission) = (files.contents, Submission::default());
+    let mut is_read = vec![false; contents.docs.len()];
+    for file in contents.files.iter().filter(|file| file.is_reported()) {
+        if file.passed_over.is_some() {
+            submission.left_out.push(file.source.name.clone());
+            continue;
         }
-        for object in files.objects.iter().filter(|object| is_read[files.provenance[object.id].doc]) {
-            if object.is_document() {
-                submission.left_out.push(files.file_of(object).source.name.clone());
-                continue;
+        for doc in file.docs.clone() {
+            if let Err(error) = &contents.docs[doc].loaded {
+                submission.unreadable.push((contents.locate(doc, error.span), one_line(&error.message)));
+                break;
             }
-            let faults = faults(files, object);
-            let Some(first) = faults.first() else {
-                submission.manifests.extend(manifest(files, object));
-                continue;
-            };
-            let describe =
-                |fault: &Diagnostic<'_>| format!("{}: {} ({})", object.path_to(fault.at), fault.message, fault.help);
-            let name = one_line(&format!("{} \"{}\"", object.kind_name, object.name));
-            submission.invalid.push((
-                files.locate(object, first.at.highlight()),
-                name,
-                faults.iter().map(describe).collect(),
-            ));
+            is_read[doc] = true;
         }
-        submission
-    })
+    }
+    for object in files.objects.iter().filter(|object| is_read[files.provenance[object.id].doc]) {
+        if object.is_document() {
+            submission.left_out.push(files.file_of(object).source.name.clone());
+            continue;
+        }
+        let faults = faults(files, object);
+        let Some(first) = faults.first() else {
+            submission.manifests.extend(manifest(files, object));
+            continue;
+        };
+        let describe =
+            |fault: &Diagnostic<'_>| format!("{}: {} ({})", object.path_to(fault.at), fault.message, fault.help);
+        let name = one_line(&format!("{} \"{}\"", object.kind_name, object.name));
+        submission.invalid.push((
+            files.locate(object, first.at.highlight()),
+            name,
+            faults.iter().map(describe).collect(),
+        ));
+    }
+    submission
 }
 
 fn faults<'t>(files: &FileResolver<'t>, object: &Object<'t>) -> Vec<Diagnostic<'t>> {

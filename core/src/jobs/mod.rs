@@ -1,14 +1,13 @@
-//! What plimsoll is asked to do. A job may call another, but never in a circle.
+//! What else plimsoll is asked to do, on top of the pipeline. A job may call another, but never in a circle.
 
 pub mod admission;
-pub(crate) mod editor;
-pub(crate) mod fleet;
-pub(crate) mod import;
+pub mod editor;
+pub mod fleet;
+pub mod import;
 #[cfg(feature = "schemars")]
-pub(crate) mod json_schema;
-pub(crate) mod manifests;
-pub(crate) mod opened;
+pub mod json_schema;
+pub mod manifests;
 pub mod operator;
-pub(crate) mod outline;
-pub(crate) mod samples;
-pub(crate) mod sizing;
+pub mod outline;
+pub mod samples;
+pub mod sizing;

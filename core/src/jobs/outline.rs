@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::k8s::url;
 use crate::model::AgentContext;
+use crate::session::Session;
 use crate::spec::Profile;
 use crate::spec::field::Field;
 use crate::store::Source;
-use crate::unit::{CheckOptions, with_objects};
+use crate::unit::{CheckOptions, FileResolver, with_objects};
 
 /// Names are what the manifests say, and empty where they say nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,9 +34,16 @@ pub struct Outline {
 
 /// One for each agent workload in the sources.
 pub fn outlines(sources: &[Source], profile: &Profile) -> Vec<Outline> {
-    with_objects(sources, profile, &CheckOptions::default(), |files| {
-        files.agents().map(|agent| outline(&agent, &files.file_of(agent.object).source.name)).collect()
-    })
+    with_objects(sources, profile, &CheckOptions::default(), outlines_among)
+}
+
+/// Likewise for a session's files, as they are written.
+pub fn outlines_in(session: &Session) -> Vec<Outline> {
+    session.checkout.units_as_written().iter().flat_map(|unit| unit.with_objects(outlines_among)).collect()
+}
+
+fn outlines_among(files: &FileResolver<'_>) -> Vec<Outline> {
+    files.agents().map(|agent| outline(&agent, &files.file_of(agent.object).source.name)).collect()
 }
 
 fn outline(agent: &AgentContext<'_>, file: &str) -> Outline {

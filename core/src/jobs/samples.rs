@@ -5,13 +5,13 @@ use serde_json::Value;
 use crate::engine::{profile, severity_under};
 use crate::render::{RenderOptions, render};
 use crate::rules::{Example, Rule};
+use crate::session::check;
 use crate::spec::{AgentSpec, Profile, to_yaml};
 use crate::store::Source;
 use crate::store::selection::PROFILE_FILE;
 use crate::syntax::{Invalid, read_document};
 use crate::templates::NoHelm;
 use crate::unit::CheckOptions;
-use crate::verdict::check::check;
 
 /// Takes out of a sample the secrets that the platform does not have, and gives it a model that the platform allows.
 pub fn fit_sample(spec: &mut AgentSpec, profile: &Profile) {

@@ -61,7 +61,7 @@ pub(super) fn in_other<'t>(files: &'t FileResolver<'t>, object: &'t Object<'t>, 
     }
     let (gap, may_be_agent) = match object.custom_kind {
         _ if RELEASES.contains(&(object.group, object.kind_name)) => {
-            if files.contents.is_left_to_targets(files.file_of(object)) {
+            if files.contents.is_searched_for_targets(files.file_of(object)) {
                 return;
             }
             let mentions =

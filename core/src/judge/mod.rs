@@ -1,163 +1,174 @@
-//! Has the objects in files judged: each agent together with its own objects, and then every other object by itself.
+//! The one way from a unit to its agents and findings. It does not know where the unit came from.
+//!
+//! Each agent is judged together with its own objects, and then every other object by itself.
 
+mod alternatives;
 pub(crate) mod document;
 mod gaps;
+mod judgement;
 mod neighbours;
-mod outcome;
+mod plan;
 pub(crate) mod rendered;
-pub(crate) mod stale;
+mod stale;
 mod unread;
+mod workloads;
 
-pub(crate) use outcome::{Address, Found, NOT_NAMED, Outcome};
-pub(crate) use outcome::{Plan, PlannedEdit};
+use std::collections::HashSet;
+
+pub(crate) use judgement::{Address, Clue, Found, FoundAgent, Judgement};
+pub use judgement::{AgentName, PassedOver};
+pub(crate) use plan::{Plan, PlannedEdit, Syntax};
 
 use self::neighbours::Neighbours;
+use self::stale::RenderedFolders;
+use self::workloads::{JudgedWorkload, Users};
 use crate::engine::{Evaluation, RuleSet};
 use crate::k8s::schema;
 use crate::model::{Object, Resolver, Workload};
 use crate::parallel::map_each;
+use crate::rules::dangling_reference::Companion;
 use crate::rules::{self, not_checked};
-use crate::unit::{FileResolver, Reason};
+use crate::store::FileId;
+use crate::unit::{FileResolver, Unit};
 
-/// What the rules said of a workload, before the schema has had its say.
-enum Judged<'r, 't> {
-    Agent { name: &'t str, objects: Vec<&'t Object<'t>>, evaluation: Evaluation<'r, 't> },
-    Other { object: &'t Object<'t>, reason: Reason, evaluation: Evaluation<'r, 't> },
+/// With a `focus`, only those files and the agents that have an object in them are judged.
+pub(crate) fn judge(unit: &Unit, focus: Option<&HashSet<FileId>>) -> Judgement {
+    let rules = RuleSet::new(&unit.profile).on(unit.options.today.as_deref());
+    unit.with_objects(|files| Judge { files, rules: &rules, focus, renders_documents: true }.run())
 }
 
-/// The workload that an object was judged with. One that several agents share belongs to the first of them.
+/// For what an Agent rendered to. A chart may put out an Agent, which is not taken further: it could name the same chart again.
+fn judge_rendered(files: &FileResolver<'_>, rules: &RuleSet<'_>) -> Judgement {
+    Judge { files, rules, focus: None, renders_documents: false }.run()
+}
+
 #[derive(Clone, Copy)]
-struct Owner {
-    id: usize,
-    is_agent: bool,
-}
-
-/// `judge_document` adds what is wrong with an Agent or a Pipeline.
-pub(crate) fn analyze<'t>(
+struct Judge<'t> {
     files: &'t FileResolver<'t>,
-    rules: &RuleSet<'_>,
-    judge_document: impl Fn(&'t Object<'t>, &mut Evaluation<'_, 't>) + Sync,
-) -> Outcome {
-    let judged =
-        map_each(files.objects.iter().filter_map(Workload::of), |workload| judge_workload(files, workload, rules));
-    let owners = owners(files, &judged);
-    let agents: Vec<_> = judged.iter().filter_map(Judged::agent).collect();
-    let is_agents = |object: &Object<'t>| {
-        owners[object.id].is_some_and(|owner| owner.is_agent)
-            || object.is_document()
-            || object.is_agent_config(files.profile)
-    };
-    let analysis = Analysis { files, rules, owners: &owners, neighbours: Neighbours::new(files, &agents, is_agents) };
-
-    let mut outcome = unread::outcome(files.contents, &agents, rules);
-    outcome.extend(map_each(judged, |judged| analysis.conclude(judged)));
-    let others = files.objects.iter().filter(|object| owners[object.id].is_none() && files.is_reported(object));
-    let (documents, others): (Vec<_>, Vec<_>) = others.partition(|object| object.is_document());
-    outcome.extend(map_each(others, |object| analysis.judge_by_itself(object)));
-    outcome.extend(map_each(documents, |object| {
-        let mut evaluation = rules.evaluation(vec![object]);
-        analysis.check_as_written(object, &mut evaluation);
-        judge_document(object, &mut evaluation);
-        Outcome::of_agent(files, &evaluation.finish_in_files(), &[object], object.name)
-    }));
-    outcome
+    rules: &'t RuleSet<'t>,
+    focus: Option<&'t HashSet<FileId>>,
+    renders_documents: bool,
 }
 
-fn judge_workload<'r, 't>(
-    files: &'t FileResolver<'t>,
-    workload: Workload<'t>,
-    rules: &'r RuleSet<'r>,
-) -> Judged<'r, 't> {
-    let object = workload.object;
-    if let Some(reason) = files.reason_to_skip(object) {
-        return Judged::Other { object, reason, evaluation: rules.evaluation(vec![object]) };
-    }
-    let Some(agent) = files.discovery().agent(workload) else {
-        return Judged::Other { object, reason: Reason::NotAnAgent, evaluation: rules.other_workload(&workload) };
-    };
-    let mut evaluation = rules.agent(&agent);
-    evaluation.check(not_checked::RULE.id, |diagnostics| gaps::in_agent(files, &agent, diagnostics));
-    for (object, field) in gaps::unknown_names(files, &agent) {
-        evaluation.include(object);
-        evaluation.check(not_checked::RULE.id, |diagnostics| not_checked::needs(field, diagnostics));
-    }
-    // A hook is held to few rules, so an agent's ConfigMap that it loads is still to be judged.
-    let mut objects = agent.objects();
-    objects.retain(|object| !agent.is_hook || !object.is_agent_config(files.profile));
-    Judged::Agent { name: agent.name, objects, evaluation }
-}
+impl<'t> Judge<'t> {
+    fn run(self) -> Judgement {
+        let files = self.files;
+        // A rule may look up a Secret or the like, and report on it, for an agent that was not asked about.
+        let is_looked_up = |object: &Object<'_>| object.kind.is_some_and(|kind| !kind.is_workload());
+        let judges_all = self.focus.is_none() && files.objects.iter().any(|it| is_looked_up(it) && self.is_due(it));
+        let is_due = |object: &Object<'_>| judges_all || self.is_due(object);
 
-impl<'t> Judged<'_, 't> {
-    fn agent(&self) -> Option<&'t Object<'t>> {
-        if let Self::Agent { objects, .. } = self { Some(objects[0]) } else { None }
+        let first = |object| Some(JudgedWorkload::new(Workload::of(object)?, files, files, self.rules, &is_due));
+        let nearest: Vec<_> = map_each(files.objects, first).into_iter().flatten().collect();
+        let alternatives = alternatives::find(files, &nearest);
+        let again =
+            map_each(&alternatives, |other| JudgedWorkload::new(other.workload, other, files, self.rules, &is_due));
+        let judged: Vec<_> = nearest.into_iter().chain(again).collect();
+        Judge::conclude(self, judged)
     }
-}
 
-/// By the id of each object.
-fn owners(files: &FileResolver<'_>, judged: &[Judged<'_, '_>]) -> Vec<Option<Owner>> {
-    let mut owners = vec![None; files.objects.len()];
-    for judged in judged {
-        let objects = match judged {
-            Judged::Agent { objects, .. } => objects,
-            Judged::Other { object, .. } => std::slice::from_ref(object),
+    fn conclude(self, judged: Vec<JudgedWorkload<'t>>) -> Judgement {
+        let (files, users) = (self.files, Users::new(self.files, &judged));
+        let (documents, others): (Vec<_>, Vec<_>) =
+            files.objects.iter().filter(|object| !users.is_judged(object)).partition(|object| object.is_document());
+        let others: Vec<_> = others.into_iter().filter(|object| self.is_due(object)).collect();
+
+        // A route or an autoscaler may name what any of the documents renders to.
+        let has_companion = others.iter().any(|object| Companion::of(object).is_some());
+        let folders = RenderedFolders::new(files);
+        let documents = documents.into_iter().filter(|object| has_companion || self.is_due(object));
+        let documents = map_each(documents, |object| self.render(object, &folders));
+        let rendered = documents.iter().map(|(object, _, agents)| (*object, &agents[..]));
+        let neighbours = Neighbours::new(files, &users, rendered);
+
+        let mut all = unread::judgement(files.contents, self.rules, self.focus);
+        all.files_of_agents = users.files_of_agents(files);
+        all.extend(map_each(judged, |judged| self.conclude_workload(judged, &users, &neighbours)));
+        all.extend(map_each(others, |object| self.judge_by_itself(object, &neighbours)));
+        for (object, mut evaluation, rendered) in documents.into_iter().filter(|(object, ..)| self.is_due(object)) {
+            self.check_as_written(object, &neighbours, &mut evaluation);
+            let mut judgement = Judgement::of_agent(files, &evaluation.finish_in_files(), &[object], object.name);
+            judgement.agents.iter_mut().for_each(|agent| agent.renders_to.clone_from(&rendered));
+            all.extend(vec![judgement]);
+        }
+        all.list_each_agent_once();
+        all
+    }
+
+    fn is_due(&self, object: &Object<'_>) -> bool {
+        let file = self.files.file_of(object);
+        file.is_reported() && self.focus.is_none_or(|focus| focus.contains(&file.stored.id))
+    }
+
+    /// What is wrong with an Agent or a Pipeline, and the agents that it renders to.
+    fn render(
+        &self,
+        object: &'t Object<'t>,
+        folders: &RenderedFolders<'t>,
+    ) -> (&'t Object<'t>, Evaluation<'t, 't>, Vec<rendered::RenderedAgent>) {
+        let (mut evaluation, mut agents) = (self.rules.evaluation(vec![object]), Vec::new());
+        if self.renders_documents {
+            agents = document::check(object, self.rules, &mut evaluation);
+            folders.check(object, &agents, self.rules, &mut evaluation);
+        }
+        (object, evaluation, agents)
+    }
+
+    fn conclude_workload(
+        &self,
+        judged: JudgedWorkload<'t>,
+        users: &Users<'t>,
+        neighbours: &Neighbours<'t>,
+    ) -> Judgement {
+        let JudgedWorkload { objects, identity, evaluation } = judged;
+        let Some(mut evaluation) = evaluation else { return Judgement::default() };
+        let (files, workload) = (self.files, objects[0]);
+        for object in objects.iter().filter(|object| users.is_first(workload, object)) {
+            self.check_as_written(object, neighbours, &mut evaluation);
+        }
+        let assessments = evaluation.finish_in_files();
+        let mut judgement = match identity {
+            Ok(name) => Judgement::of_agent(files, &assessments, &objects, name),
+            Err(reason) => return Judgement::of(files, &assessments).passing_over(files, workload, reason),
         };
-        for object in objects {
-            owners[object.id].get_or_insert(Owner { id: objects[0].id, is_agent: judged.agent().is_some() });
+        // An object is checked as it is written only once, and what is wrong with it is wrong for every agent that has it.
+        let as_written = [rules::schema::RULE.id, rules::duplicate_object::RULE.id];
+        for found in judgement.found.iter_mut().filter(|found| as_written.contains(&found.finding.rule)) {
+            found.agents.extend(found.object.into_iter().flat_map(|object| users.agents_of(object)));
         }
-    }
-    owners
-}
-
-struct Analysis<'a, 't> {
-    files: &'t FileResolver<'t>,
-    rules: &'a RuleSet<'a>,
-    owners: &'a [Option<Owner>],
-    neighbours: Neighbours<'t>,
-}
-
-impl<'t> Analysis<'_, 't> {
-    fn conclude(&self, judged: Judged<'_, 't>) -> Outcome {
-        match judged {
-            Judged::Agent { name, objects, mut evaluation } => {
-                let is_own =
-                    |object: &&&Object<'t>| self.owners[object.id].is_some_and(|owner| owner.id == objects[0].id);
-                for object in objects.iter().filter(is_own) {
-                    self.check_as_written(object, &mut evaluation);
-                }
-                Outcome::of_agent(self.files, &evaluation.finish_in_files(), &objects, name)
-            }
-            Judged::Other { object, reason, mut evaluation } => {
-                self.check_as_written(object, &mut evaluation);
-                Outcome::of(self.files, &evaluation.finish_in_files()).passing_over(self.files, object, reason)
-            }
-        }
+        judgement
     }
 
-    fn judge_by_itself(&self, object: &'t Object<'t>) -> Outcome {
+    fn judge_by_itself(&self, object: &'t Object<'t>, neighbours: &Neighbours<'t>) -> Judgement {
         let files = self.files;
         if !object.is_agent_config(files.profile) {
             let mut evaluation = self.rules.evaluation(vec![object]);
-            self.check_as_written(object, &mut evaluation);
+            self.check_as_written(object, neighbours, &mut evaluation);
             evaluation.check(not_checked::RULE.id, |diagnostics| gaps::in_other(files, object, diagnostics));
-            return Outcome::of(files, &evaluation.finish_in_files());
+            return Judgement::of(files, &evaluation.finish_in_files());
         }
         let mut evaluation = self.rules.standalone_config_map(object);
         if let Some(doubt) = files.variation(object).doubt_about_address() {
             evaluation.withhold_fixes(rules::self_url::RULE.id, doubt);
         }
-        self.check_as_written(object, &mut evaluation);
-        if !self.neighbours.is_repeated(object) {
+        self.check_as_written(object, neighbours, &mut evaluation);
+        if !neighbours.is_repeated(object) {
             evaluation.check(not_checked::RULE.id, |diagnostics| gaps::in_config_map(files, object, diagnostics));
         }
         let name = object.name.strip_suffix("-config").unwrap_or(object.name);
-        Outcome::of_agent(files, &evaluation.finish_in_files(), &[object], name)
+        Judgement::of_agent(files, &evaluation.finish_in_files(), &[object], name)
     }
 
-    /// The checks that only files need. Each object gets them once.
-    fn check_as_written(&self, object: &'t Object<'t>, evaluation: &mut Evaluation<'_, 't>) {
+    /// The checks that only files need.
+    fn check_as_written(
+        &self,
+        object: &'t Object<'t>,
+        neighbours: &Neighbours<'t>,
+        evaluation: &mut Evaluation<'t, 't>,
+    ) {
         if self.files.is_reported(object) {
             check_schema(self.files, object, evaluation);
-            self.neighbours.check(object, evaluation);
+            neighbours.check(object, evaluation);
         }
     }
 }
@@ -172,7 +183,7 @@ fn check_schema<'t>(files: &FileResolver<'t>, object: &Object<'t>, evaluation: &
         {
             schema::check_pod_template(object.root, custom.template, diagnostics);
         }
-        if let Ok(loaded) = &files.contents.docs[from.doc].loaded {
+        if let Ok(loaded) = &files.contents.docs[from.doc].parsed.loaded {
             schema::check_duplicates(object.root, &loaded.duplicates, diagnostics);
         }
     });

@@ -1,8 +1,9 @@
 //! The checks that need to know what else is in an object's folder.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::OnceLock;
 
+use super::rendered::RenderedAgent;
+use super::workloads::Users;
 use crate::engine::Evaluation;
 use crate::model::{Inventory, Object};
 use crate::rules::dangling_reference::{self, Companion, References};
@@ -11,23 +12,34 @@ use crate::unit::FileResolver;
 
 pub(super) struct Neighbours<'t> {
     files: &'t FileResolver<'t>,
-    /// The folders that hold an agent's workload.
-    agent_folders: HashSet<&'t str>,
+    /// The folders that hold an agent's workload or its document.
+    agent_folders: HashSet<String>,
     /// By the id of an object that is defined more than once in its folder, the definition before it.
     earlier: HashMap<usize, &'t Object<'t>>,
     /// The ids of all such objects, first definitions too.
     repeated: HashSet<usize>,
-    inventory: OnceLock<Inventory<'t>>,
+    /// `None` if nothing here makes a reference that needs it.
+    inventory: Option<Inventory<'t>>,
 }
 
 impl<'t> Neighbours<'t> {
-    /// `is_agents` says whether an object was judged with an agent.
-    pub fn new(
+    /// `documents` are the Agents and Pipelines, each with what it renders to.
+    pub fn new<'a>(
         files: &'t FileResolver<'t>,
-        agents: &[&'t Object<'t>],
-        is_agents: impl Fn(&Object<'t>) -> bool,
+        users: &Users<'t>,
+        documents: impl Iterator<Item = (&'t Object<'t>, &'a [RenderedAgent])>,
     ) -> Self {
-        let agent_folders: HashSet<_> = agents.iter().map(|agent| files.folder_of(agent)).collect();
+        let is_agents = |object: &Object<'t>| {
+            users.agents_of(object.id).next().is_some() || object.is_document() || object.is_agent_config(files.profile)
+        };
+        let mut agent_folders: HashSet<_> =
+            users.workloads.iter().map(|agent| files.folder_of(agent).to_owned()).collect();
+        let mut rendered = Vec::new();
+        for (document, agents) in documents.filter(|(_, agents)| !agents.is_empty()) {
+            let folder = files.folder_of(document);
+            agent_folders.extend([folder.to_owned(), format!("{folder}k8s/")]);
+            rendered.extend(agents.iter().map(|agent| agent.promise(document)));
+        }
         let (mut earlier, mut repeated) = (HashMap::new(), HashSet::new());
         for folder in files.objects.chunk_by(|a, b| files.folder_of(a) == files.folder_of(b)) {
             let is_beside_agent = agent_folders.contains(files.folder_of(&folder[0]));
@@ -38,7 +50,9 @@ impl<'t> Neighbours<'t> {
                 repeated.extend(definitions.iter().map(|object| object.id));
             }
         }
-        Self { files, agent_folders, earlier, repeated, inventory: OnceLock::new() }
+        let has_companion = files.objects.iter().any(|object| Companion::of(object).is_some());
+        let inventory = has_companion.then(|| Inventory::of(files.objects, rendered));
+        Self { files, agent_folders, earlier, repeated, inventory }
     }
 
     pub fn is_repeated(&self, object: &Object<'_>) -> bool {
@@ -51,8 +65,8 @@ impl<'t> Neighbours<'t> {
             evaluation
                 .check(duplicate_object::RULE.id, |diagnostics| duplicate_object::report(object, earlier, diagnostics));
         }
-        if let Some(companion) = Companion::of(object).filter(|_| self.is_beside_agent(object)) {
-            let inventory = self.inventory.get_or_init(|| Inventory::of(self.files.objects));
+        let companion = Companion::of(object).filter(|_| self.is_beside_agent(object));
+        if let Some((companion, inventory)) = companion.zip(self.inventory.as_ref()) {
             let references = References { object, inventory, profile: self.files.profile };
             evaluation.check(dangling_reference::RULE.id, |diagnostics| references.check(companion, diagnostics));
             evaluation.check_waivers(&[object]);

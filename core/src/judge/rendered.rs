@@ -1,11 +1,110 @@
-//! Rendered files that are committed: whether they are still true, and how to write them again without losing anything.
+//! What it means that objects were rendered from an Agent or a Pipeline. Every part of plimsoll asks here.
 
 use serde_json::Value;
 
+use super::document::Built;
 use crate::k8s::Kind;
+use crate::model::{Object, PromisedAgent, PromisedObject, Workload};
 use crate::spec::standard::{OTEL_SERVICE_NAME, config_name, files_name};
+use crate::store::paths;
+use crate::syntax::json_text;
 use crate::templates::files::{AUTOSCALE_NOTE, FILES_NOTE};
 use crate::templates::objects::kind_of;
+
+/// One agent of a document, over all its environments.
+#[derive(Clone)]
+pub(crate) struct RenderedAgent {
+    pub name: String,
+    /// One for each environment in which it renders.
+    sketches: Vec<Sketch>,
+    /// `None` if it does not render in one of them.
+    objects: Option<Vec<PromisedObject>>,
+}
+
+/// Enough of a workload to know it again, wherever it is kept.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Sketch {
+    image: String,
+    resources: Value,
+    replicas: Option<i64>,
+}
+
+/// A workload, or an Agent of a Pipeline, that may have been made from a document.
+pub(crate) struct Candidate<'a> {
+    pub name: &'a str,
+    pub namespace: &'a str,
+    /// That of the file that it is written in. `None` for a stream.
+    pub path: Option<&'a str>,
+    /// A target deploys it, which may rename it, move it, and patch all but its image.
+    pub is_built: bool,
+    pub sketch: Option<&'a Sketch>,
+}
+
+impl Sketch {
+    pub(super) fn of(workload: &Workload<'_>) -> Self {
+        Self {
+            image: workload.container.get("image").text().into(),
+            resources: workload.container.get("resources").to_json(),
+            replicas: workload.object.root.at("spec.replicas").int(),
+        }
+    }
+}
+
+impl RenderedAgent {
+    /// Adds what a document came to in one more environment.
+    pub(super) fn add(all: &mut Vec<Self>, built: &Built) {
+        for (position, agent) in built.expansion.agents.iter().enumerate() {
+            let name = &agent.metadata.name;
+            if all.len() <= position {
+                all.push(Self { name: name.clone(), sketches: Vec::new(), objects: Some(Vec::new()) });
+            }
+            let known = &mut all[position];
+            let Some(output) = built.outputs.iter().find(|output| output.agent == *name) else {
+                known.objects = None;
+                continue;
+            };
+            known.sketches.extend(output.sketch.clone());
+            known.objects.iter_mut().for_each(|objects| objects.extend(output.objects.iter().map(promised)));
+        }
+    }
+
+    pub(super) fn promise(&self, document: &Object<'_>) -> PromisedAgent {
+        let namespace = (!document.namespace_assumed).then(|| document.namespace.into());
+        PromisedAgent { name: self.name.clone(), namespace, objects: self.objects.clone() }
+    }
+
+    /// Whether `made` is this agent, as rendered. The document is at `path`, and `namespace` is the one that it names.
+    pub fn is_rendered_as(&self, made: &Candidate<'_>, path: Option<&str>, namespace: (&str, bool)) -> bool {
+        let (namespace, is_assumed) = namespace;
+        let has_address = made.name == self.name && made.namespace == namespace;
+        if !is_in_sight(made.path, path) {
+            // What is kept elsewhere may be a rival of the document, so more than the name must agree.
+            let agrees =
+                |own: &Sketch| made.sketch.is_some_and(|it| it == own || (made.is_built && it.image == own.image));
+            return has_address && self.sketches.iter().any(agrees);
+        }
+        let below = made.path.zip(path).and_then(|(made, own)| paths::below(made, paths::parent(own)));
+        let is_in_usual_place = made.path == path || below.is_some_and(|below| below.starts_with("k8s/"));
+        has_address
+            || (made.name == self.name && is_assumed && is_in_usual_place)
+            || (made.is_built && is_in_usual_place && made.name.contains(&self.name))
+    }
+}
+
+/// Whether a file lies where the document at `document` is rendered to: in its folder, at any depth. Streams see only streams.
+pub(super) fn is_in_sight(file: Option<&str>, document: Option<&str>) -> bool {
+    match (file, document) {
+        (Some(file), Some(document)) => paths::is_beside_or_below(file, document),
+        (file, document) => file == document,
+    }
+}
+
+fn promised(object: &Value) -> PromisedObject {
+    let (_, kind, name) = identity(object);
+    let ports = object["spec"]["ports"].as_array().into_iter().flatten();
+    let ports = ports.flat_map(|port| [&port["port"], &port["name"]]).filter(|text| !text.is_null());
+    PromisedObject { kind: kind.into(), name: name.into(), ports: ports.map(|text| json_text(text).into()).collect() }
+}
 
 /// Its API group, its kind and its name.
 pub(crate) fn identity(object: &Value) -> (&str, &str, &str) {

@@ -1,24 +1,24 @@
 //! The rule `stale-render`.
 
-use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use super::rendered::{identity, was_rendered_for};
+use super::document::{self, Built, Depth};
+use super::rendered::{RenderedAgent, identity, is_in_sight, was_rendered_for};
 use crate::engine::{Evaluation, RuleSet};
-use crate::judge::document::{self, Depth};
 use crate::model::Object;
 use crate::rules::stale_render;
 use crate::spec::{Destination, Document};
 use crate::syntax::edit::meaning::differences;
-use crate::syntax::{Node, show};
+use crate::syntax::{Node, one_line, show};
 use crate::unit::FileResolver;
 
-/// The objects in each `k8s/`, by the folder that holds that. They are sorted when the first Agent asks.
-pub(crate) struct RenderedFolders<'t> {
+/// The objects in files, for the documents among them to find what they were rendered to.
+pub(super) struct RenderedFolders<'t> {
     files: &'t FileResolver<'t>,
-    by_parent: OnceLock<HashMap<&'t str, Vec<&'t Object<'t>>>>,
+    by_name: HashMap<&'t str, Vec<&'t Object<'t>>>,
+    by_folder: HashMap<&'t str, Vec<&'t Object<'t>>>,
 }
 
 /// One way in which the files differ from what is rendered.
@@ -27,60 +27,113 @@ struct Difference<'t> {
     place: Option<(&'t Object<'t>, Node<'t>)>,
 }
 
+/// What a document renders to in each environment, by namespace. `None` where it does not, which has a finding of its own.
+type Renders<'t, 'd> = HashMap<&'t str, Option<Vec<(Option<&'d str>, Built)>>>;
+
 impl<'t> RenderedFolders<'t> {
     pub fn new(files: &'t FileResolver<'t>) -> Self {
-        Self { files, by_parent: OnceLock::new() }
-    }
-
-    fn beside(&self, document: &Object<'t>) -> &[&'t Object<'t>] {
-        let folder_of = |object: &Object<'t>| object.file.map(|path| &path[..path.rfind('/').map_or(0, |end| end + 1)]);
-        let by_parent = self.by_parent.get_or_init(|| {
-            let mut by_parent: HashMap<_, Vec<_>> = HashMap::new();
-            for object in self.files.objects {
-                if let Some(parent) = folder_of(object).and_then(|folder| folder.strip_suffix("k8s/")) {
-                    by_parent.entry(parent).or_default().push(object);
-                }
+        let (mut by_name, mut by_folder) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        if files.objects.iter().any(Object::is_document) {
+            for object in files.objects.iter().filter(|object| object.file.is_some()) {
+                by_name.entry(object.name.strip_suffix("-config").unwrap_or(object.name)).or_default().push(object);
+                by_folder.entry(files.folder_of(object)).or_default().push(object);
             }
-            by_parent
-        });
-        folder_of(document).and_then(|folder| by_parent.get(folder)).map_or(&[], Vec::as_slice)
+        }
+        Self { files, by_name, by_folder }
     }
 
-    pub fn check(&self, object: &'t Object<'t>, rules: &RuleSet<'_>, evaluation: &mut Evaluation<'_, 't>) {
-        let beside = self.beside(object);
-        if beside.is_empty() || rules.severity(stale_render::RULE.id).is_none() {
-            return;
-        }
-        let Ok(document @ Document::Agent(_)) = Document::from_node(object.root) else { return };
-        let written: Vec<_> = beside.iter().map(|&written| (written, written.root.to_json())).collect();
-        let is_own =
-            |(written, json): &&(&Object<'t>, Value)| was_rendered_for(object.name, json, self.files.text_of(written));
-        let own: Vec<_> = written.iter().filter(is_own).collect();
-        // `render --namespace` gives one to a document that names none.
-        let Some(namespace) =
-            own.first().map(|(first, _)| first.root.at("metadata.namespace").text_or(first.namespace))
-        else {
-            return;
+    /// The folders that hold what `document` was rendered to for one agent, each with the namespace that it has there.
+    fn folders_of(&self, document: &Object<'t>, name: &str) -> BTreeMap<&'t str, &'t str> {
+        let files = self.files;
+        let namesakes = self.by_name.get(name.strip_suffix("-config").unwrap_or(name)).map_or(&[][..], Vec::as_slice);
+        let in_sight = namesakes.iter().filter(|object| is_in_sight(object.file, document.file));
+        let (documents, objects): (Vec<&&Object<'t>>, Vec<_>) = in_sight.partition(|object| object.is_document());
+        let nearer: Vec<_> =
+            documents.iter().filter(|other| files.folder_of(other) != files.folder_of(document)).collect();
+        let is_own = |object: &&&Object<'t>| {
+            // A ConfigMap or a Service says little of where it came from, unless it is in the usual place.
+            (object.kind.is_some_and(|kind| kind.is_workload()) || files.folder_of(object).ends_with("k8s/"))
+                && !nearer.iter().any(|other| is_in_sight(object.file, other.file))
+                && was_rendered_for(name, &object.root.to_json(), files.text_of(object))
         };
-
-        let mut closest: Option<Vec<Difference<'t>>> = None;
-        for environment in document.environments(rules.profile) {
-            let destination = Destination { namespace: Some(namespace), environment };
-            // What does not render has a finding that says why.
-            let Ok(built) = document::accept(&document, rules, destination, Depth::Templates) else { return };
-            let Some(output) = built.outputs.first() else { return };
-            let found = compare(&output.objects, &written, &own);
-            closest = Some(closest.filter(|known| known.len() <= found.len()).unwrap_or(found));
-        }
-        let Some([first, more @ ..]) = closest.as_deref() else { return };
-        first.place.iter().for_each(|(holder, _)| evaluation.include(holder));
-        evaluation.check(stale_render::RULE.id, |diagnostics| {
-            let more = if more.is_empty() { String::new() } else { format!(", and {} more", more.len()) };
-            let help = "move any edit there into this document, then run `plimsoll render` on it with `--out k8s`; `--check` shows the difference";
-            let diagnostic = diagnostics.add(object.root.get("spec"), format!("k8s/ is not what this renders to: {}{more}", first.words), help);
-            diagnostic.related = first.place.map(|(_, node)| (node, "this differs"));
-        });
+        // `render --namespace` gives one to a document that names none.
+        let namespace = |object: &Object<'t>| object.root.at("metadata.namespace").text_or(object.namespace);
+        objects.into_iter().filter(is_own).rev().map(|object| (files.folder_of(object), namespace(object))).collect()
     }
+
+    /// `agents` are those of the document in `object`.
+    pub fn check(
+        &self,
+        object: &'t Object<'t>,
+        agents: &[RenderedAgent],
+        rules: &RuleSet<'_>,
+        evaluation: &mut Evaluation<'_, 't>,
+    ) {
+        let folders_of = |agent: &RenderedAgent| self.folders_of(object, &agent.name);
+        let folders: Vec<_> = agents.iter().map(folders_of).collect();
+        if folders.iter().all(BTreeMap::is_empty) || rules.severity(stale_render::RULE.id).is_none() {
+            return;
+        }
+        let Ok(document) = Document::from_node(object.root) else { return };
+        let mut renders = Renders::new();
+        for (agent, folders) in agents.iter().zip(folders) {
+            for (folder, namespace) in folders {
+                let built = renders.entry(namespace).or_insert_with(|| render(&document, namespace, rules));
+                let below = &folder[self.files.folder_of(object).len()..];
+                let found = built.as_ref().and_then(|built| self.compare_folder(folder, below, &agent.name, built));
+                report(object, below, &found.unwrap_or_default(), evaluation);
+            }
+        }
+    }
+
+    /// A folder that is named after an environment must be that one. Any other is compared with the closest.
+    fn compare_folder(
+        &self,
+        folder: &str,
+        below_document: &str,
+        name: &str,
+        renders: &[(Option<&str>, Built)],
+    ) -> Option<Vec<Difference<'t>>> {
+        let written: Vec<_> = self.by_folder[folder].iter().map(|&written| (written, written.root.to_json())).collect();
+        let is_own = |(written, json): &&Written<'t>| was_rendered_for(name, json, self.files.text_of(written));
+        let own: Vec<_> = written.iter().filter(is_own).collect();
+        let is_named = |environment: &Option<&str>| below_document.split('/').any(|part| Some(part) == *environment);
+        let has_named = renders.iter().any(|(environment, _)| is_named(environment));
+        let meant = renders.iter().filter(|(environment, _)| !has_named || is_named(environment));
+        let outputs = meant.flat_map(|(_, built)| &built.outputs).filter(|output| output.agent == name);
+        outputs.map(|output| compare(&output.objects, &written, &own)).min_by_key(Vec::len)
+    }
+}
+
+/// The default environment goes by its own name.
+fn render<'d>(
+    document: &'d Document,
+    namespace: &str,
+    rules: &'d RuleSet<'_>,
+) -> Option<Vec<(Option<&'d str>, Built)>> {
+    let build = |environment: Option<&'d str>| {
+        let destination = Destination { namespace: Some(namespace), environment };
+        let built = document::accept(document, rules, destination, Depth::Templates).ok()?;
+        let default = || Some(document.specs().first()?.default_environment(rules.profile));
+        Some((environment.or_else(default), built))
+    };
+    document.environments(rules.profile).into_iter().map(build).collect()
+}
+
+/// `folder` is given from that of the document.
+fn report<'t>(document: &'t Object<'t>, folder: &str, found: &[Difference<'t>], evaluation: &mut Evaluation<'_, 't>) {
+    let [first, more @ ..] = found else { return };
+    first.place.iter().for_each(|(holder, _)| evaluation.include(holder));
+    evaluation.check(stale_render::RULE.id, |diagnostics| {
+        let more = if more.is_empty() { String::new() } else { format!(", and {} more", more.len()) };
+        let shown = if folder.is_empty() { "./".into() } else { one_line(folder) };
+        let out = if document.kind_name == "Agent" { format!(" with `--out {}`", shown.trim_end_matches('/')) } else { " again".into() };
+        let help = format!("move any edit there into this document, then run `plimsoll render` on it{out}; `--check` shows the difference");
+        let message = format!("{shown} is not what this renders to: {}{more}", first.words);
+        // Baselines know the finding on `k8s/` without a part.
+        let diagnostic = diagnostics.add(document.root.get("spec"), message, help).part(if folder == "k8s/" { "" } else { folder });
+        diagnostic.related = first.place.map(|(_, node)| (node, "this differs"));
+    });
 }
 
 type Written<'t> = (&'t Object<'t>, Value);

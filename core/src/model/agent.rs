@@ -279,7 +279,6 @@ impl<'t> AgentContext<'t> {
         let each = self.config.maps().chain([self.object]).map(|object| self.resolver.variation(object));
         each.fold(Variation::default(), |all, one| Variation {
             is_moved: all.is_moved || one.is_moved,
-            is_patched: all.is_patched || one.is_patched,
             has_alternative: all.has_alternative || one.has_alternative,
         })
     }
@@ -291,14 +290,8 @@ impl<'t> AgentContext<'t> {
 
     /// Why a fix may not decide where the agent container gets a variable from.
     pub fn doubt_about_variables(&self) -> Option<&'static str> {
-        let variation = self.variation();
-        if variation.is_patched {
-            Some("a kustomization patches this agent, and may set the variable too or count on its position")
-        } else if variation.has_alternative {
-            Some("another ConfigMap of the same name may be what this workload gets in another environment")
-        } else {
-            None
-        }
+        let doubt = "another ConfigMap of the same name may be what this workload gets in another environment";
+        self.variation().has_alternative.then_some(doubt)
     }
 
     /// Who else uses the ConfigMap that holds `key`.

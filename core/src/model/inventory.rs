@@ -10,10 +10,29 @@ pub(crate) struct Inventory<'t> {
     workloads: Vec<Workload<'t>>,
     /// Positions in `workloads`, by each label of their pods.
     by_pod_label: HashMap<(&'t str, &'t str), Vec<usize>>,
+    /// By the agent's name.
+    promised: HashMap<String, Vec<PromisedAgent>>,
+}
+
+/// What an Agent or a Pipeline will make for one agent, through `render` or the operator.
+pub(crate) struct PromisedAgent {
+    pub name: String,
+    /// `None` if the document names none.
+    pub namespace: Option<String>,
+    /// `None` if that is not known, as for a chart.
+    pub objects: Option<Vec<PromisedObject>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct PromisedObject {
+    pub kind: String,
+    pub name: String,
+    /// The numbers and names of a Service's ports.
+    pub ports: Vec<String>,
 }
 
 impl<'t> Inventory<'t> {
-    pub fn of(objects: &'t [Object<'t>]) -> Self {
+    pub fn of(objects: &'t [Object<'t>], agents: Vec<PromisedAgent>) -> Self {
         let workloads: Vec<_> = objects.iter().filter_map(Workload::of_any_kind).collect();
         let (mut by_name, mut by_pod_label) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for object in objects {
@@ -24,7 +43,17 @@ impl<'t> Inventory<'t> {
                 by_pod_label.entry((label.key(), label.text())).or_default().push(index);
             }
         }
-        Self { by_name, workloads, by_pod_label }
+        let mut promised: HashMap<_, Vec<_>> = HashMap::new();
+        agents.into_iter().for_each(|agent| promised.entry(agent.name.clone()).or_default().push(agent));
+        Self { by_name, workloads, by_pod_label, promised }
+    }
+
+    /// Each agent of this name that a document promises where `from` may mean it.
+    pub fn promised<'a>(&'a self, from: &'a Object<'_>, name: &str) -> impl Iterator<Item = &'a PromisedAgent> {
+        let is_near = |agent: &&PromisedAgent| {
+            from.namespace_assumed || agent.namespace.as_ref().is_none_or(|namespace| namespace == from.namespace)
+        };
+        self.promised.get(name).into_iter().flatten().filter(is_near)
     }
 
     /// Each object of this kind and name that `from` may mean.

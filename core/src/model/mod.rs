@@ -14,7 +14,7 @@ pub(crate) use agent::{AgentContext, Discovery};
 pub(crate) use aliases::Aliases;
 pub(crate) use attributes::attribute;
 pub(crate) use config::{Config, ConfigEntry, without_hash};
-pub(crate) use inventory::Inventory;
+pub(crate) use inventory::{Inventory, PromisedAgent, PromisedObject};
 pub(crate) use mentions::{may_deploy_agent, mentions_platform};
 pub(crate) use object::{Lookup, NoResolver, Object, Resolver, Sharing, Variation};
 pub(crate) use workload::Workload;

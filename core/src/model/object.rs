@@ -161,17 +161,15 @@ pub(crate) enum Sharing {
 /// What is not known of an object as it is deployed. A fix that rests on that cannot be called safe.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Variation {
-    /// A kustomization gives it another name or namespace.
+    /// A kustomization gives it another namespace.
     pub is_moved: bool,
-    /// A kustomization may change any of its fields.
-    pub is_patched: bool,
     /// It is a ConfigMap, and there is another of its name that no workload is known to load.
     pub has_alternative: bool,
 }
 
 impl Variation {
     pub fn doubt_about_address(self) -> Option<&'static str> {
-        self.is_moved.then_some("a kustomization deploys this text under another name or namespace")
+        self.is_moved.then_some("a kustomization deploys this text in another namespace")
     }
 }
 

@@ -1,9 +1,12 @@
 //! From an Agent or a Pipeline to objects and files that have passed the rules.
 
-pub(crate) mod folder;
-pub(crate) mod stream;
+mod folder;
+mod stream;
 
 use serde_json::Value;
+
+pub use folder::{FolderPlan, ObjectChange, is_rendered_path, plan_folder};
+pub use stream::{is_resource_list, render_stream, run_function};
 
 use crate::engine::{Finding, RuleSet};
 use crate::judge::document::{self, Built, Depth, Output};
@@ -123,7 +126,7 @@ pub(crate) fn as_generator(root: Node<'_>, profile: &Profile) -> Option<Vec<Valu
 }
 
 impl Rendered {
-    fn add(&mut self, Output { objects, mut files, mut findings }: Output, folder: &str) {
+    fn add(&mut self, Output { objects, mut files, mut findings, .. }: Output, folder: &str) {
         files.iter_mut().for_each(|file| file.name.insert_str(0, folder));
         for finding in &mut findings {
             finding.location.file.insert_str(0, folder);

@@ -1,6 +1,6 @@
 use super::prelude::*;
 use crate::k8s::url;
-use crate::model::Inventory;
+use crate::model::{Inventory, PromisedObject};
 
 pub(crate) static RULE: Rule = Rule {
     id: "dangling-reference",
@@ -14,7 +14,7 @@ pub(crate) static RULE: Rule = Rule {
          protects no pod, a route that answers 503, a pod that waits for its volume.\n\n\
          The rule follows each mounted ConfigMap that is not `optional`. In a folder that holds an agent it also follows the target \
          of a HorizontalPodAutoscaler, VerticalPodAutoscaler or ScaledObject, the selector of a PodDisruptionBudget, and the Service \
-         and port of an Ingress or HTTPRoute. If the object comes from another repository, waive the rule.",
+         and port of an Ingress or HTTPRoute. What an Agent or a Pipeline renders to counts as there. If the object comes from another repository, waive the rule.",
         Example::new(
             "        - {name: prompts, configMap: {name: decomposer-prompts, optional: true}}\n",
             "        - {name: prompts, configMap: {name: decomposer-prompts}}\n",
@@ -97,22 +97,33 @@ impl<'t> References<'_, 't> {
             && backend.get("namespace").text_or(self.object.namespace) == self.object.namespace
     }
 
-    /// The operator makes the workload and the Service of an Agent, under the Agent's name.
-    fn is_made_by_operator(&self, name: &'t str) -> bool {
-        self.inventory.named(self.object, "Agent", name).next().is_some()
+    /// The objects of this kind and name that an Agent or a Pipeline makes. `None` if one may make anything.
+    fn promised(&self, kind: &str, name: &'t str) -> Option<Vec<&PromisedObject>> {
+        let agents: Vec<_> =
+            self.inventory.promised(self.object, name.strip_suffix("-headless").unwrap_or(name)).collect();
+        if agents.is_empty() && self.inventory.named(self.object, "Agent", name).next().is_some() {
+            return None;
+        }
+        let made: Option<Vec<_>> = agents.iter().map(|agent| agent.objects.as_ref()).collect();
+        Some(made?.into_iter().flatten().filter(|object| object.kind == kind && object.name == name).collect())
+    }
+
+    fn is_promised_agent(&self, name: &'t str) -> bool {
+        self.inventory.promised(self.object, name).next().is_some()
+            || self.inventory.named(self.object, "Agent", name).next().is_some()
     }
 
     fn check_target(&self, target: Node<'t>, diagnostics: &mut Diagnostics<'t>) {
         let (kind, name) = (target.get("kind").text_or("Deployment"), target.get("name"));
         let is_found = self.inventory.named(self.object, kind, name.text()).next().is_some();
-        if !name.is_empty() && !is_found && !self.is_made_by_operator(name.text()) {
+        if !name.is_empty() && !is_found && self.promised(kind, name.text()).is_some_and(|made| made.is_empty()) {
             report_missing(name, kind, self.object, "nothing is scaled", diagnostics);
         }
     }
 
     fn check_selector(&self, selector: Node<'t>, diagnostics: &mut Diagnostics<'t>) {
         let app = selector.at("matchLabels.app").text();
-        if selector.exists() && !self.inventory.has_pods_for(self.object, selector) && !self.is_made_by_operator(app) {
+        if selector.exists() && !self.inventory.has_pods_for(self.object, selector) && !self.is_promised_agent(app) {
             let message = format!("the selector picks no workload's pods in namespace {}", show(self.object.namespace));
             diagnostics
                 .add(selector, message, "select the labels of the pod template, or the budget protects nothing")
@@ -122,7 +133,7 @@ impl<'t> References<'_, 't> {
 
     fn check_service(&self, name: Node<'t>, port: Node<'t>, diagnostics: &mut Diagnostics<'t>) {
         let is_gateway = url::host(self.profile.gateway_url.first()).split('.').next() == Some(name.text());
-        if name.is_empty() || is_gateway || self.is_made_by_operator(name.text()) {
+        if name.is_empty() || is_gateway {
             return;
         }
         let has_port = |service: &Object<'t>| {
@@ -132,9 +143,11 @@ impl<'t> References<'_, 't> {
                     .any(|entry| entry.get(if port.key() == "name" { "name" } else { "port" }).text() == port.text())
         };
         let mut services = self.inventory.named(self.object, "Service", name.text()).peekable();
-        if services.peek().is_none() {
+        let Some(promised) = self.promised("Service", name.text()) else { return };
+        let is_promised = || promised.iter().any(|service| service.ports.iter().any(|own| own == port.text()));
+        if services.peek().is_none() && promised.is_empty() {
             report_missing(name, "Service", self.object, "the route leads nowhere", diagnostics);
-        } else if port.exists() && !services.any(has_port) {
+        } else if port.exists() && !services.any(has_port) && !is_promised() {
             let message = format!("Service {} has no port {}", show(name.text()), show(port.text()));
             let help = "name a port of the Service rather than the container's, or the route leads nowhere";
             diagnostics.add(port, message, help).part(port.text());

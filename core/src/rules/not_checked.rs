@@ -30,7 +30,6 @@ pub(crate) static RULE: Rule = Rule {
 /// Why something that may be an agent's was not judged.
 #[derive(Clone, Copy)]
 pub(crate) enum Gap<'a> {
-    Chart,
     /// Helm values that nothing gives to a chart.
     Values,
     /// A chart that holds no agent with the values that are in sight.
@@ -38,8 +37,6 @@ pub(crate) enum Gap<'a> {
     Template,
     /// With what the parser said.
     Unreadable(&'a str),
-    /// With the key that changes the agent.
-    Kustomization(&'a str),
     /// A patch with no kustomization in sight.
     Patch,
     BrokenLink,
@@ -129,16 +126,12 @@ impl<'a> Gap<'a> {
 
     pub fn message(self) -> String {
         match self {
-            Self::Chart => "this Helm chart may hold an agent, and its templates were not checked".into(),
             Self::Values => {
                 "these Helm values may be an agent's, and what the chart makes of them was not checked".into()
             }
             Self::SwitchedOff => "this chart may hold an agent, but makes none with the values in sight".into(),
             Self::Template => "this template may be an agent's, and was not checked".into(),
             Self::Unreadable(why) => format!("this document may be an agent's, and cannot be read: {why}"),
-            Self::Kustomization(key) => {
-                format!("a kustomization's `{key}` may change an agent, and the result was not checked")
-            }
             Self::Patch => "this patch may change an agent, and the result was not checked".into(),
             Self::BrokenLink => "this link leads nowhere, so what it stands for was not checked".into(),
             Self::LinkedFolder => "this links to a folder whose manifests were not checked".into(),
@@ -181,9 +174,7 @@ impl<'a> Gap<'a> {
 
     pub fn help(self) -> &'static str {
         match self {
-            Self::Chart | Self::Kustomization(_) | Self::Release(_) => {
-                "run the command `plimsoll check` in the repository, which builds it"
-            }
+            Self::Release(_) => "run the command `plimsoll check` in the repository, which builds it",
             Self::Values => "name them with their chart in the profile's `targets`, or `--exclude` the file",
             Self::SwitchedOff => {
                 "name it with the values that it is deployed with in the profile's `targets`, or `--exclude` it"

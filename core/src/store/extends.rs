@@ -1,26 +1,27 @@
 //! A profile that builds on another, which it names under `extends`.
 
+use std::io;
+
 use serde_json::Value;
 
+use super::profiles::require_text;
+use super::{ProfileError, Source, paths};
 use crate::engine::profile::{self, EXTENDS};
 use crate::spec::{Profile, custom};
-use crate::store::{Source, paths};
 use crate::syntax::{FieldErrors, Invalid, one_line, problem, read_document, show};
 
 /// Also ends a cycle that goes through a link, and so has ever new paths.
 const MAX_FILES: usize = 16;
 
-/// The name of a file, and what is wrong in it.
-type Refusal = (String, Invalid);
-
 /// Gives the file at a path, or why it cannot.
-type Read<'a> = &'a dyn Fn(&str) -> Result<Source, String>;
+type Read<'a> = &'a dyn Fn(&str) -> io::Result<Source>;
 
 /// Reads the profile in `source`, merged over those that it extends.
 ///
 /// # Errors
 /// The first of the files that is not valid, with its problems.
-pub fn read_profile(source: &Source, read: Read<'_>) -> Result<Profile, Refusal> {
+pub fn read_profile(source: &Source, read: Read<'_>) -> Result<Profile, ProfileError> {
+    require_text(source).map_err(|cause| ProfileError::Unreadable { name: source.name.clone(), cause })?;
     Ok(resolve(source, read, &mut Vec::new())?.0)
 }
 
@@ -31,8 +32,8 @@ pub fn resolved_profile(profile: &Profile) -> Value {
 }
 
 /// With the profile as data, for one that extends it. `chain` has the paths of those that led here.
-fn resolve(source: &Source, read: Read<'_>, chain: &mut Vec<String>) -> Result<(Profile, Value), Refusal> {
-    let here = |invalid: Invalid| (source.name.clone(), invalid);
+fn resolve(source: &Source, read: Read<'_>, chain: &mut Vec<String>) -> Result<(Profile, Value), ProfileError> {
+    let here = |problems: Invalid| ProfileError::Invalid { file: source.clone(), problems };
     let refuse = |errors: FieldErrors| here(Invalid::from(errors).located_in(&source.text));
     let mut own = read_document(&source.text, |root| Ok::<_, Invalid>(root.to_json())).map_err(here)?;
     let Some(named) = own.as_object_mut().and_then(|map| map.remove(EXTENDS)) else {
@@ -56,7 +57,8 @@ fn resolve(source: &Source, read: Read<'_>, chain: &mut Vec<String>) -> Result<(
     if chain.len() == MAX_FILES {
         return Err(wrong(format!("leads through more than {MAX_FILES} files"), "look for a cycle"));
     }
-    let base = read(&path).map_err(|reason| wrong(format!("{} cannot be read: {reason}", show(named)), ""))?;
+    let base = read(&path).and_then(|base| require_text(&base).map(|()| base));
+    let base = base.map_err(|reason| wrong(format!("{} cannot be read: {reason}", show(named)), ""))?;
     let (_, mut merged) = resolve(&base, read, chain)?;
 
     adapt_inherited(&mut merged, named);

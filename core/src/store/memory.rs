@@ -1,44 +1,39 @@
-//! A [`Repository`] whose files have all been read already.
+//! A [`Repository`] whose files have all been read already, for a shell that has no disk.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashSet};
+use std::io;
 
-use crate::spec::Profile;
-use crate::store::selection::{Batch, PROFILE_FILE, batches, is_worth_reading};
-use crate::store::{Entry, Interest, Repository, Role, Source, paths};
-use crate::syntax::Invalid;
-use crate::targets::may_define_target;
+use super::selection::is_worth_reading;
+use super::{Beyond, Entry, Interest, Repository, Role, Source, paths};
+
+/// What the folders in the files' paths stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// The paths start at the top of one repository.
+    OneRepository,
+    /// The first folder of each path is a repository, as when folders are opened in a browser.
+    Repositories,
+}
 
 pub(crate) struct Memory {
-    /// By their paths, which are their names with a `/` in front.
+    /// By their paths, which have a `/` in front.
     files: BTreeMap<String, Source>,
-    /// By the folders that hold one.
-    profiles: HashMap<String, Arc<Profile>>,
-    fallback: Arc<Profile>,
+    layout: Layout,
 }
 
 impl Memory {
-    /// Also gives the files that are to be judged. The others are only there for targets to refer to.
-    pub fn new(sources: Vec<Source>, fallback: &Profile) -> Result<(Self, Vec<Batch>), (String, Invalid)> {
-        let sources: Vec<_> =
-            sources.into_iter().map(|source| Source { path: Some(format!("/{}", source.name)), ..source }).collect();
-        let is_judged = |source: &&Source| {
-            source.role == Role::Named || source.unread.is_some() || is_worth_reading(source.name.as_ref())
-        };
-        let batches = batches(&sources.iter().filter(is_judged).cloned().collect::<Vec<_>>(), fallback)?;
-        let profiles = batches.iter().filter_map(|batch| {
-            let file = batch.sources.iter().find(|source| source.place().1 == PROFILE_FILE)?;
-            Some((paths::parent(file.path.as_ref()?).into(), Arc::new(batch.profile.clone())))
+    /// Also gives the files that are to be judged, in scopes. The others are only there for targets to refer to.
+    pub fn new(mut sources: Vec<Source>, layout: Layout) -> (Self, Vec<Vec<Source>>) {
+        for path in sources.iter_mut().filter_map(|source| source.path.as_mut()) {
+            *path = format!("/{}", paths::normalize(path).trim_start_matches('/'));
+        }
+        let files = sources.iter().rev().filter_map(|source| Some((source.path.clone()?, source.clone()))).collect();
+        sources.retain(|source| {
+            let is_manifest = source.path.as_ref().is_none_or(|path| is_worth_reading(path.as_ref()));
+            source.role == Role::Named || source.unread.is_some() || is_manifest
         });
-        let profiles = profiles.collect();
-        let batches = by_repository(batches, &sources);
-        let files = sources.into_iter().filter_map(|source| Some((source.path.clone()?, source))).collect();
-        Ok((Self { files, profiles, fallback: Arc::new(fallback.clone()) }, batches))
-    }
-
-    /// The files that may define a target.
-    pub fn starts(&self) -> Vec<String> {
-        self.files.iter().filter(|(_, source)| may_define_target(source)).map(|(path, _)| path.clone()).collect()
+        let scopes = if layout == Layout::Repositories { by_repository(sources) } else { vec![sources] };
+        (Self { files, layout }, scopes)
     }
 
     fn below(&self, folder: &str) -> impl Iterator<Item = &String> {
@@ -48,20 +43,14 @@ impl Memory {
 }
 
 /// A folder that was opened whole finds nothing outside itself. All other files stay together.
-fn by_repository(batches: Vec<Batch>, all: &[Source]) -> Vec<Batch> {
-    fn top(source: &Source) -> Option<&str> {
-        source.name.split_once('/').map(|(top, _)| top)
+fn by_repository(sources: Vec<Source>) -> Vec<Vec<Source>> {
+    let top = |source: &Source| source.name.split_once('/').map(|(top, _)| top.to_owned());
+    let repositories: HashSet<_> = sources.iter().filter(|source| source.role == Role::Found).filter_map(top).collect();
+    let mut scopes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for source in sources {
+        scopes.entry(top(&source).filter(|top| repositories.contains(top))).or_default().push(source);
     }
-    let repositories: HashSet<_> = all.iter().filter(|source| source.role == Role::Found).filter_map(top).collect();
-    let split = |Batch { profile, sources }: Batch| {
-        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for source in sources {
-            let repository = top(&source).and_then(|top| repositories.get(top).copied());
-            groups.entry(repository).or_default().push(source);
-        }
-        groups.into_values().map(move |sources| Batch { profile: profile.clone(), sources })
-    };
-    batches.into_iter().flat_map(split).collect()
+    scopes.into_values().collect()
 }
 
 impl Repository for Memory {
@@ -75,26 +64,34 @@ impl Repository for Memory {
         }
     }
 
-    fn read(&self, path: &str) -> Option<Source> {
-        self.files.get(path).cloned()
+    fn read(&self, path: &str) -> io::Result<Source> {
+        let absent = || io::Error::new(io::ErrorKind::NotFound, "it is not among the files that were opened");
+        self.files.get(path).cloned().ok_or_else(absent)
     }
 
     fn files_below(&self, folder: &str) -> Vec<String> {
         self.below(folder).cloned().collect()
     }
 
+    fn tops(&self) -> Vec<String> {
+        vec![String::new()]
+    }
+
     fn top(&self, path: &str) -> String {
         let first = format!("/{}", path.split('/').nth(1).unwrap_or_default());
-        if self.entry(&first) == Entry::Folder { first } else { String::new() }
+        if self.layout == Layout::Repositories && self.entry(&first) == Entry::Folder { first } else { String::new() }
     }
 
-    fn interest(&self, _: &str) -> Interest {
-        Interest::Named
+    fn interest(&self, path: &str) -> Interest {
+        let is_context = self.files.get(path).is_some_and(|source| source.role == Role::Context);
+        if is_context { Interest::Other } else { Interest::Named }
     }
 
-    fn profile(&self, folder: &str) -> Result<Arc<Profile>, String> {
-        let mut above =
-            std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| paths::parent(folder)));
-        Ok(above.find_map(|folder| self.profiles.get(folder)).unwrap_or(&self.fallback).clone())
+    fn others(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn beyond(&self) -> Option<Beyond> {
+        Some(Beyond::default())
     }
 }

@@ -1,61 +1,66 @@
 //! A node that keeps its document alive, and knows where that came from.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use crate::store::Source;
+use super::{ParsedDocument, Source};
 use crate::syntax::yaml::{self, Piece};
 use crate::syntax::{Node, Span, Style, Tree};
 
 #[derive(Clone)]
 pub(crate) struct NodeRef {
-    pub document: Arc<Document>,
+    pub document: Arc<DocumentRef>,
     id: u32,
 }
 
-pub(crate) struct Document {
+pub(crate) struct DocumentRef {
     pub source: Arc<Source>,
     /// Where it is in that text.
     pub range: Range<usize>,
     pub read_from: ReadFrom,
-    tree: Tree<'static>,
+    parsed: Arc<ParsedDocument>,
 }
 
 #[derive(Clone)]
 pub(crate) enum ReadFrom {
     File,
-    /// It was read from the outline of a template.
+    /// The outline of a template.
     Template,
-    /// The target at this position printed it.
+    /// What the target at this position printed.
     Output(usize),
-    /// It is the text of this string.
+    /// The text of this string.
     String(NodeRef),
 }
 
 impl NodeRef {
-    /// The documents in `text`, which is the source's own or as long. Broken and empty ones are left out.
-    pub fn roots(source: &Arc<Source>, text: &str, read_from: ReadFrom) -> Vec<Self> {
-        yaml::split(text).into_iter().filter_map(|piece| Self::load(source, piece, read_from.clone())).collect()
+    /// The roots of a source's documents. Broken and empty ones are left out.
+    pub fn roots(source: &Arc<Source>, documents: &[Arc<ParsedDocument>], read_from: &ReadFrom) -> Vec<Self> {
+        documents.iter().filter_map(|parsed| Self::root_of(source, parsed.clone(), read_from.clone())).collect()
+    }
+
+    /// Likewise for the documents in `text`, which is the source's own or as long.
+    pub fn read(source: &Arc<Source>, text: &str, read_from: &ReadFrom) -> Vec<Self> {
+        let documents: Vec<_> = yaml::split(text).into_iter().map(ParsedDocument::new).collect();
+        Self::roots(source, &documents, read_from)
     }
 
     /// A stretch of `text` as one document.
     pub fn fragment(source: &Arc<Source>, text: &str, range: Range<usize>, read_from: ReadFrom) -> Option<Self> {
         let mut piece = Piece::whole(text.get(range.clone())?);
         piece.start = range.start;
-        Self::load(source, piece, read_from)
+        Self::root_of(source, ParsedDocument::new(piece), read_from)
     }
 
-    fn load(source: &Arc<Source>, piece: Piece<'_>, read_from: ReadFrom) -> Option<Self> {
-        let tree = yaml::load_with_variables(piece).ok()?.tree;
+    fn root_of(source: &Arc<Source>, parsed: Arc<ParsedDocument>, read_from: ReadFrom) -> Option<Self> {
         // A template may be nothing but an action.
-        let is_wanted = tree.root().exists() || matches!(read_from, ReadFrom::Template);
-        let range = piece.start..piece.start + piece.text.len();
-        is_wanted
-            .then(|| Self { document: Arc::new(Document { source: source.clone(), range, read_from, tree }), id: 0 })
+        let is_wanted = parsed.root()?.exists() || matches!(read_from, ReadFrom::Template);
+        let document = DocumentRef { source: source.clone(), range: parsed.range.clone(), read_from, parsed };
+        is_wanted.then(|| Self { document: Arc::new(document), id: 0 })
     }
 
     pub fn node(&self) -> Node<'_> {
-        Node::new(&self.document.tree, self.id)
+        static EMPTY: LazyLock<Tree<'static>> = LazyLock::new(Tree::default);
+        Node::new(self.document.parsed.loaded.as_ref().map_or(&*EMPTY, |loaded| &loaded.tree), self.id)
     }
 
     /// A node of the same document or, if that is not written, its nearest parent.
@@ -103,7 +108,7 @@ impl NodeRef {
     /// The documents in a string, such as an inline patch. Those of a block in a file are read where they stand.
     pub fn inline(&self) -> Vec<Self> {
         let decoded = Arc::new(Source::stream("", self.text()));
-        let documents = Self::roots(&decoded, &decoded.text, ReadFrom::String(self.clone()));
+        let documents = Self::read(&decoded, &decoded.text, &ReadFrom::String(self.clone()));
         match (&documents[..], self.block_in_place()) {
             ([only], Some(in_place)) if only.node().to_json() == in_place.node().to_json() => vec![in_place],
             _ => documents,
@@ -111,7 +116,7 @@ impl NodeRef {
     }
 
     fn block_in_place(&self) -> Option<Self> {
-        let (origin, Document { source, read_from, .. }) = (self.node().origin(), &*self.document);
+        let (origin, DocumentRef { source, read_from, .. }) = (self.node().origin(), &*self.document);
         let block = Some(self.range_of(origin.value))
             .filter(|_| origin.style == Style::Block && matches!(read_from, ReadFrom::File))?;
         let start = source.text.get(..block.start)?.rfind('\n')? + 1;

@@ -1,13 +1,9 @@
-//! Which files count, and under which profile. A shell lists and reads them.
+//! Which files count. A shell lists and reads them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ffi::OsString;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::spec::Profile;
-use crate::store::extends::read_profile;
-use crate::store::{Role, Source, paths};
-use crate::syntax::Invalid;
+use super::paths;
 
 pub const PROFILE_FILE: &str = "plimsoll.yaml";
 pub(crate) const CHART_FILE: &str = "Chart.yaml";
@@ -59,69 +55,4 @@ pub fn is_usually_ignored(folder: &str) -> bool {
 pub fn context_above(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let names = || KUSTOMIZATION_FILES.into_iter().chain([CHART_FILE, "values.yaml"]);
     folder.ancestors().flat_map(move |above| names().map(|name| above.join(name)))
-}
-
-/// Finds the profile that governs a folder, asking about each folder once.
-pub struct ProfileFinder<F> {
-    is_file: F,
-    known: HashMap<OsString, Option<PathBuf>>,
-}
-
-impl<F: Fn(&Path) -> bool> ProfileFinder<F> {
-    pub fn new(is_file: F) -> Self {
-        Self { is_file, known: HashMap::new() }
-    }
-
-    /// The nearest profile in or above `folder`.
-    pub fn nearest(&mut self, folder: &Path) -> Option<PathBuf> {
-        if let Some(known) = self.known.get(folder.as_os_str()) {
-            return known.clone();
-        }
-        let here = Some(folder.join(PROFILE_FILE)).filter(|file| (self.is_file)(file));
-        let found = here.or_else(|| self.nearest(folder.parent()?));
-        self.known.insert(folder.into(), found.clone());
-        found
-    }
-
-    /// Groups files, each with its folder and its role, by their profile. A group with nothing to report on is left out.
-    pub fn group<T>(&mut self, files: impl Iterator<Item = (PathBuf, Role, T)>) -> Vec<(Option<PathBuf>, Vec<T>)> {
-        let mut groups: BTreeMap<_, (bool, Vec<T>)> = BTreeMap::new();
-        for (folder, role, file) in files {
-            let (is_reported, members) = groups.entry(self.nearest(&folder)).or_default();
-            *is_reported |= role != Role::Context;
-            members.push(file);
-        }
-        groups.into_iter().filter(|(_, (is_reported, _))| *is_reported).map(|(key, (_, files))| (key, files)).collect()
-    }
-}
-
-/// Files that are judged together.
-pub struct Batch {
-    pub profile: Profile,
-    pub sources: Vec<Source>,
-}
-
-/// Sorts files that have been read under the profiles among them. `fallback` governs those with none above them.
-///
-/// # Errors
-/// The name of a profile that is not valid, and why.
-pub fn batches(sources: &[Source], fallback: &Profile) -> Result<Vec<Batch>, (String, Invalid)> {
-    fn path_of(source: &Source) -> &Path {
-        Path::new(source.path.as_deref().unwrap_or_default())
-    }
-    let read = |path: &str| {
-        let found = sources.iter().find(|source| source.path.as_deref() == Some(path));
-        found.cloned().ok_or_else(|| "it is not among the files that were opened".into())
-    };
-    let profiles = sources.iter().filter(|source| source.place().1 == PROFILE_FILE);
-    let profiles: HashMap<_, _> = profiles.map(|source| (path_of(source), source)).collect();
-    let files = sources.iter().map(|source| (source.place().0.into(), source.role, source.clone()));
-    let batch = |(file, sources): (Option<PathBuf>, Vec<Source>)| {
-        let profile = match file.and_then(|file| profiles.get(&*file)) {
-            Some(source) => read_profile(source, &read)?,
-            None => fallback.clone(),
-        };
-        Ok(Batch { profile, sources })
-    };
-    ProfileFinder::new(|file: &Path| profiles.contains_key(file)).group(files).into_iter().map(batch).collect()
 }

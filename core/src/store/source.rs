@@ -1,6 +1,6 @@
 //! One file, as the caller read it.
 
-use crate::syntax::yaml::Encoding;
+use crate::syntax::yaml::{Encoding, MAX_FILE_BYTES};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -15,9 +15,10 @@ pub struct Source {
     pub(crate) encoding: Option<Encoding>,
     pub(crate) is_cut_short: bool,
     pub(crate) is_loose: bool,
-    /// A builder printed it, so all of it is deployed.
-    pub(crate) is_built: bool,
     pub(crate) unread: Option<Unread>,
+    /// What the disk knows the file by, under whatever name.
+    pub(crate) identity: Option<[u64; 2]>,
+    pub(crate) is_read_only: bool,
 }
 
 /// Why a shell did not read something that it came across.
@@ -66,12 +67,13 @@ impl Source {
             encoding,
             is_cut_short: false,
             is_loose: false,
-            is_built: false,
             unread: None,
+            identity: None,
+            is_read_only: false,
         }
     }
 
-    /// A file over [`MAX_FILE_BYTES`](crate::syntax::MAX_FILE_BYTES). Its first bytes are enough to tell whether it is a manifest.
+    /// A file over [`MAX_FILE_BYTES`]. Its first bytes are enough to tell whether it is a manifest.
     pub fn too_large(name: impl Into<String>, first_bytes: Vec<u8>) -> Self {
         Self { is_cut_short: true, ..Self::from_bytes(name, first_bytes) }
     }
@@ -82,8 +84,11 @@ impl Source {
         Self { is_loose: true, ..Self::new(name, text) }
     }
 
-    pub(crate) fn built(text: String) -> Self {
-        Self { is_built: true, ..Self::stream("", text) }
+    /// Adds what the disk says of the file. `identity` is the same for a link and its target, as a device and an inode are.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on_disk(self, identity: [u64; 2], is_read_only: bool) -> Self {
+        Self { identity: Some(identity), is_read_only, ..self }
     }
 
     /// Stands for something that was not read, so that the report says so.
@@ -95,6 +100,14 @@ impl Source {
     /// Whether `text` is all of the file, in an encoding that kubectl reads.
     pub fn is_text(&self) -> bool {
         self.encoding.is_some() && !self.is_cut_short
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.is_cut_short || self.text.len() > MAX_FILE_BYTES
+    }
+
+    pub(crate) fn with_text(&self, text: String) -> Self {
+        Self { name: self.name.clone(), path: self.path.clone(), text, ..*self }
     }
 
     /// `text` in this file's encoding.

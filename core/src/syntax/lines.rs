@@ -1,5 +1,6 @@
 //! From byte offsets to lines and columns.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::Serialize;
@@ -18,15 +19,21 @@ pub struct Location {
 
 pub(crate) struct Lines<'a> {
     text: &'a str,
-    starts: Vec<usize>,
+    starts: Cow<'a, [usize]>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            starts: [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect(),
-        }
+        Self { text, starts: Self::starts_in(text).into() }
+    }
+
+    /// For a caller that keeps what [`starts_in`](Self::starts_in) gave.
+    pub fn with_starts(text: &'a str, starts: &'a [usize]) -> Self {
+        Self { text, starts: starts.into() }
+    }
+
+    pub fn starts_in(text: &str) -> Vec<usize> {
+        [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect()
     }
 
     /// An offset at the very end, where parsers notice what was never closed, is put on the last line that has text.

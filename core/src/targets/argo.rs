@@ -3,6 +3,7 @@
 use super::definition::{Definition, is_top, non_empty};
 use super::kustomization::Loader;
 use super::{ChartSource, Recipe, Release, Target, Values};
+use crate::parallel::map_each;
 use crate::rules::not_checked::Obstacle;
 use crate::store::node_ref::NodeRef;
 use crate::store::paths;
@@ -41,7 +42,7 @@ struct Settings(Vec<NodeRef>);
 impl Settings {
     fn new(definition: &Definition<'_>, source: &NodeRef, folder: &str, loader: &Loader<'_>) -> Self {
         let own = format!("-{}", definition.object.text_at("metadata.name"));
-        let overrides = ["", &own].map(|suffix| loader.files.root(&format!("{folder}/.argocd-source{suffix}.yaml")));
+        let overrides = ["", &own].map(|suffix| loader.store.root(&format!("{folder}/.argocd-source{suffix}.yaml")));
         Self([source.clone()].into_iter().chain(overrides.into_iter().flatten()).collect())
     }
 
@@ -127,7 +128,7 @@ fn release(
             _ => paths::join(folder, entry.text()),
         };
         match path {
-            Some(path) if loader.files.is_file(&path) => values.push(Values::File(path)),
+            Some(path) if loader.store.is_file(&path) => values.push(Values::File(path)),
             _ if source.at("helm.ignoreMissingValueFiles").is_some_and(|flag| flag.node().is_true()) => {}
             // The build then fails, as it does in Argo CD.
             Some(path) => values.push(Values::File(path)),
@@ -154,6 +155,7 @@ fn release(
 
 /// The manifests in a folder. `options` is a source's `directory`.
 pub(super) fn directory(loader: &Loader<'_>, folder: &str, options: Option<NodeRef>) -> Recipe {
+    let store = loader.store;
     let option = |key| options.as_ref().map_or("", |options| options.text_at(key));
     let matches =
         |patterns: &str, path: &str| patterns.trim_matches(['{', '}']).split(',').any(|one| glob(one.trim(), path));
@@ -163,7 +165,17 @@ pub(super) fn directory(loader: &Loader<'_>, folder: &str, options: Option<NodeR
             && (option("recurse") == "true" || !below.contains('/'))
             && (option("include").is_empty() || matches(option("include"), below))
             && !matches(option("exclude"), below)
-            && loader.files.get(path).is_some_and(|file| classify::is_manifest(&file))
+            && store.get(path).is_some_and(|file| classify::is_manifest(&file))
     };
-    Recipe::Files(loader.files.repository.files_below(folder).into_iter().filter(is_deployed).collect())
+    let are_deployed = map_each(store.files_below(folder).iter(), is_deployed);
+    Recipe::Files(
+        store
+            .files_below(folder)
+            .iter()
+            .cloned()
+            .zip(are_deployed)
+            .filter(|(_, is)| *is)
+            .map(|(path, _)| path)
+            .collect(),
+    )
 }

@@ -4,7 +4,8 @@
 //! into the repository, and a fix can be tried on it.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -13,7 +14,7 @@ use super::{ChartSource, Inputs, Kustomization, Release, Resource, Values};
 use crate::k8s::names;
 use crate::store::node_ref::NodeRef;
 use crate::store::paths;
-use crate::store::repository::Files;
+use crate::store::{Source, Store, StoredFile};
 use crate::syntax::variables::without_false_comments;
 
 /// The folder that stands for the root of the disk.
@@ -22,19 +23,21 @@ pub(crate) const TREE: &str = "tree";
 const WRAPPER: &str = "wrapper";
 
 /// Runs builds side by side.
-pub trait Builder {
+pub trait Builder: Send + Sync {
     /// What each printed, in order.
     fn build(&self, builds: &[&Build]) -> Vec<Result<String, BuildFailure>>;
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// Two are equal if they have the same arguments and the same text in their files.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Build {
     pub program: Program,
     /// What follows `kustomize build` or `helm template`.
     pub arguments: Vec<String>,
-    /// What its folder must hold, by relative path.
-    pub files: BTreeMap<String, Content>,
     pub may_use_network: bool,
+    files: BTreeMap<String, Input>,
+    /// It is run a second time, to see what it prints at random.
+    is_repeat: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,11 +48,48 @@ pub enum Program {
     Helm,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Content {
-    /// That of the file at this path.
-    CopyOf(String),
-    Text(String),
+pub enum Content<'a> {
+    Bytes(Vec<u8>),
+    /// That of the file at this path, which is no text.
+    CopyOf(&'a str),
+}
+
+/// A file of a build, which is known by its text.
+#[derive(Clone)]
+struct Input(Arc<StoredFile>);
+
+impl PartialEq for Input {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.digest == other.0.digest
+    }
+}
+
+impl Eq for Input {}
+
+impl Hash for Input {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.digest.hash(state);
+    }
+}
+
+impl Input {
+    fn made(text: impl Into<String>, store: &Store) -> Self {
+        Self(StoredFile::new(Source::stream("", text), store.parses()))
+    }
+
+    /// A builder would take a bare `#{X}#` for a comment, and the value would be lost.
+    fn at(path: &str, store: &Store) -> Self {
+        let Some(file) = store.get(path) else { return Self::unreadable(path, store) };
+        match paths::is_yaml(path).then(|| without_false_comments(&file.source.text)) {
+            Some(Cow::Owned(text)) if file.source.is_text() => Self(store.with_text(&file, text)),
+            _ => Self(file),
+        }
+    }
+
+    /// The shell tries to copy it, and says why it cannot.
+    fn unreadable(path: &str, store: &Store) -> Self {
+        Self(StoredFile::new(Source { encoding: None, ..Source::new(path, path) }, store.parses()))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,56 +100,46 @@ pub enum BuildFailure {
     Failed(String),
 }
 
-/// Runs each build once.
-pub(crate) struct Builds<'b> {
-    builder: &'b dyn Builder,
-    results: HashMap<Arc<Build>, Result<String, BuildFailure>>,
-}
-
-impl<'b> Builds<'b> {
-    pub fn new(builder: &'b dyn Builder) -> Self {
-        Self { builder, results: HashMap::new() }
-    }
-
-    pub(super) fn run<'a>(&mut self, builds: impl Iterator<Item = &'a Arc<Build>>) {
-        let mut seen = HashSet::new();
-        let new: Vec<_> = builds.filter(|build| !self.results.contains_key(*build) && seen.insert(*build)).collect();
-        if !new.is_empty() {
-            let results = self.builder.build(&new.iter().map(|build| &***build).collect::<Vec<_>>());
-            self.results.extend(new.into_iter().cloned().zip(results));
-        }
-    }
-
-    pub(super) fn result(&self, build: &Build) -> Option<&Result<String, BuildFailure>> {
-        self.results.get(build)
-    }
-}
-
 impl Build {
-    fn new(program: Program, inputs: &Inputs, files: &Files<'_>) -> Self {
-        let content = |path| {
-            inputs.replaced.get(path).map_or_else(|| content(path, files), |text| Content::Text(text.to_string()))
-        };
-        let copies = inputs.copied.iter().map(|(place, path)| (in_tree(place), content(path)));
-        Self { program, arguments: Vec::new(), files: copies.collect(), may_use_network: inputs.remote.is_some() }
+    /// What its folder must hold, by relative path.
+    pub fn files(&self) -> impl Iterator<Item = (&str, Content<'_>)> {
+        self.files.iter().map(|(name, Input(file))| match &file.source.path {
+            Some(path) if !file.source.is_text() => (name.as_str(), Content::CopyOf(path)),
+            _ => (name.as_str(), Content::Bytes(file.source.encode(&file.source.text))),
+        })
     }
 
-    pub(super) fn kustomize(kustomization: &Kustomization, inputs: &Inputs, files: &Files<'_>) -> Self {
+    pub(super) fn repeat_of(build: &Self) -> Self {
+        Self { is_repeat: true, ..build.clone() }
+    }
+
+    fn new(program: Program, inputs: &Inputs, store: &Store) -> Self {
+        let input = |path: &String| match inputs.replaced.get(path) {
+            Some(text) => Input::made(&**text, store),
+            None => Input::at(path, store),
+        };
+        let files = inputs.copied.iter().map(|(place, path)| (in_tree(place), input(path))).collect();
+        Self { program, arguments: Vec::new(), may_use_network: inputs.remote.is_some(), files, is_repeat: false }
+    }
+
+    pub(super) fn kustomize(kustomization: &Kustomization, inputs: &Inputs, store: &Store) -> Self {
         let program = if inputs.inflates_charts { Program::KustomizeWithHelm } else { Program::Kustomize };
-        let mut build = Self::new(program, inputs, files);
-        build.files.insert(format!("{WRAPPER}/kustomization.yaml"), Content::Text(wrapper(kustomization).to_string()));
+        let mut build = Self::new(program, inputs, store);
+        build
+            .files
+            .insert(format!("{WRAPPER}/kustomization.yaml"), Input::made(wrapper(kustomization).to_string(), store));
         // As in Flux. No path leaves the repository, or it would not have come to this.
         build.arguments = vec![WRAPPER.into(), "--load-restrictor=LoadRestrictionsNone".into()];
         build.arguments.extend(inputs.inflates_charts.then(|| "--enable-helm".into()));
         build
     }
 
-    pub(super) fn helm(release: &Release, namespace: &str, inputs: &Inputs, files: &Files<'_>) -> Self {
-        let mut build = Self::new(Program::Helm, inputs, files);
+    pub(super) fn helm(release: &Release, namespace: &str, inputs: &Inputs, store: &Store) -> Self {
+        let mut build = Self::new(Program::Helm, inputs, store);
         build.arguments = vec!["--skip-tests".into(), format!("--namespace={namespace}")];
         build.arguments.extend(release.capabilities.iter().cloned());
         for (position, values) in release.values.iter().enumerate() {
-            build.add_values(position, values, files);
+            build.add_values(position, values, store);
         }
         let chart = match &release.chart {
             ChartSource::Local(chart) => {
@@ -126,11 +156,11 @@ impl Build {
     }
 
     /// Files get plain names, since Helm cuts an option at commas and takes a URL for one.
-    fn add_values(&mut self, position: usize, values: &Values, files: &Files<'_>) {
+    fn add_values(&mut self, position: usize, values: &Values, store: &Store) {
         let text = match values {
-            Values::File(path) => content(path, files),
-            Values::Inline(site) if site.text().is_empty() => Content::Text(site.node().to_json().to_string()),
-            Values::Inline(site) => Content::Text(without_false_comments(site.text()).into()),
+            Values::File(path) => Input::at(path, store),
+            Values::Inline(site) if site.text().is_empty() => Input::made(site.node().to_json().to_string(), store),
+            Values::Inline(site) => Input::made(without_false_comments(site.text()), store),
             Values::Parameter(parameter) => return self.arguments.push(set_option(parameter)),
         };
         let name = Release::values_file(position);
@@ -163,15 +193,6 @@ fn set_option(parameter: &NodeRef) -> String {
 
 fn in_tree(path: &str) -> String {
     format!("{TREE}/{}", path.trim_start_matches('/'))
-}
-
-/// A builder would take a bare `#{X}#` for a comment, and the value would be lost.
-fn content(path: &str, files: &Files<'_>) -> Content {
-    let yaml = paths::is_yaml(path).then(|| files.get(path)).flatten();
-    match yaml.as_ref().map(|file| without_false_comments(&file.source.text)) {
-        Some(Cow::Owned(text)) => Content::Text(text),
-        _ => files.edits.get(path).map_or_else(|| Content::CopyOf(path.into()), |text| Content::Text(text.clone())),
-    }
 }
 
 /// Has kustomize name each object's file, and adds what Flux or Argo CD would.

@@ -4,8 +4,8 @@ use super::Inputs;
 use crate::rules::not_checked::Obstacle;
 use crate::store::node_ref::NodeRef;
 use crate::store::paths;
-use crate::store::repository::{Entry, Files};
 use crate::store::selection::CHART_FILE;
+use crate::store::{Entry, Store};
 
 /// How deep charts may depend on one another.
 const MAX_DEPTH: usize = 8;
@@ -18,15 +18,15 @@ pub(crate) struct Chart {
     pub subcharts: Vec<(Vec<String>, Chart)>,
     /// The files in `templates/`.
     pub templates: Vec<String>,
-    /// The `values-*.yaml` and `values.*.yaml` beside `values.yaml`.
+    /// The `values-*.yaml` and `values.*.yaml` beside `values.yaml`, sorted.
     pub environments: Vec<String>,
     pub inputs: Inputs,
 }
 
 impl Chart {
     /// `None` if the folder is no chart.
-    pub(super) fn read(files: &Files<'_>, folder: &str) -> Option<Self> {
-        Self::read_for(files, folder, folder, &[])
+    pub(super) fn read(store: &Store, folder: &str) -> Option<Self> {
+        Self::read_for(store, folder, folder, &[])
     }
 
     pub fn main_file(&self) -> String {
@@ -38,11 +38,11 @@ impl Chart {
     }
 
     /// `place` is where Helm expects it, and `above` are the folders of the charts that depend on it.
-    fn read_for(files: &Files<'_>, folder: &str, place: &str, above: &[&str]) -> Option<Self> {
-        let manifest = files
+    fn read_for(store: &Store, folder: &str, place: &str, above: &[&str]) -> Option<Self> {
+        let manifest = store
             .get(&format!("{folder}/{CHART_FILE}"))
             .filter(|_| above.len() < MAX_DEPTH && !above.contains(&folder))?;
-        let root = manifest.documents().first();
+        let root = manifest.roots().first();
         let field = |key| root.map_or("", |root| root.text_at(key));
         let mut chart = Self {
             folder: folder.into(),
@@ -54,19 +54,28 @@ impl Chart {
             inputs: Inputs::default(),
         };
         let above = [above, &[folder]].concat();
-        let all = files.repository.files_below(folder);
+        let all = store.files_below(folder);
         for (path, below) in all.iter().filter_map(|path| Some((path, paths::below(path, folder)?))) {
             chart.add_file(path, below, place);
             if let ["charts", name, CHART_FILE] = below.split('/').collect::<Vec<_>>()[..] {
-                let subchart = Self::read_for(files, paths::parent(path), &format!("{place}/charts/{name}"), &above);
+                let subchart = Self::read_for(store, paths::parent(path), &format!("{place}/charts/{name}"), &above);
                 subchart.into_iter().for_each(|subchart| chart.add_subchart(subchart));
             }
         }
-        let lists = root.cloned().into_iter().chain(files.root(&format!("{folder}/requirements.yaml")));
+        let lists = root.cloned().into_iter().chain(store.root(&format!("{folder}/requirements.yaml")));
         for dependency in lists.flat_map(|list| list.items_at("dependencies")) {
-            chart.add_dependency(files, &dependency, place, &above);
+            chart.add_dependency(store, &dependency, place, &above);
         }
+        chart.leave_out_environments(store);
         Some(chart)
+    }
+
+    /// A release gets its own values apart. Copying every other's too would cost the square of their number.
+    fn leave_out_environments(&mut self, store: &Store) {
+        let mut texts = self.inputs.used.iter().chain(&self.environments).filter_map(|path| store.get(path));
+        if !texts.any(|file| file.source.text.contains(".Files")) {
+            self.inputs.copied.retain(|(_, path)| self.environments.binary_search(path).is_err());
+        }
     }
 
     fn add_file(&mut self, path: &str, below: &str, place: &str) {
@@ -92,13 +101,13 @@ impl Chart {
     }
 
     /// One that is elsewhere in the repository is put where `helm dependency build` would put it.
-    fn add_dependency(&mut self, files: &Files<'_>, dependency: &NodeRef, place: &str, above: &[&str]) {
+    fn add_dependency(&mut self, store: &Store, dependency: &NodeRef, place: &str, above: &[&str]) {
         let (name, repository) = (dependency.text_at("name"), dependency.text_at("repository"));
         let archive = format!("{}/charts/{name}-", self.folder);
         let is_archive = |path: &String| path.starts_with(&archive) && path.ends_with(".tgz");
         let source = repository.strip_prefix("file://").map(|relative| paths::join(&self.folder, relative));
         // An archive of it is only what `helm dependency build` left, and has no lines to point at.
-        if source.iter().flatten().any(|folder| files.is_file(&format!("{folder}/{CHART_FILE}"))) {
+        if source.iter().flatten().any(|folder| store.is_file(&format!("{folder}/{CHART_FILE}"))) {
             self.inputs.used.retain(|path| !is_archive(path));
             self.inputs.copied.retain(|(_, path)| !is_archive(path));
         }
@@ -106,9 +115,9 @@ impl Chart {
             self.subcharts.iter().any(|(_, subchart)| subchart.name == name) || self.inputs.used.iter().any(is_archive);
         match source {
             _ if is_there => {}
-            Some(Some(folder)) if files.repository.entry(&folder) != Entry::Outside => {
+            Some(Some(folder)) if store.entry(&folder) != Entry::Outside => {
                 let place = format!("{place}/charts/dependency-{}", self.subcharts.len());
-                match Self::read_for(files, &folder, &place, above) {
+                match Self::read_for(store, &folder, &place, above) {
                     Some(subchart) => self.add_subchart(subchart),
                     None => _ = self.inputs.missing.get_or_insert_with(|| dependency.clone()),
                 }

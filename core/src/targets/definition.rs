@@ -6,7 +6,7 @@ use crate::k8s::Kind;
 use crate::rules::not_checked::Obstacle;
 use crate::store::node_ref::NodeRef;
 use crate::store::paths;
-use crate::store::repository::Entry;
+use crate::store::{Entry, Store};
 
 pub(super) const ARGO: &str = "argoproj.io";
 pub(super) const FLUX_KUSTOMIZE: &str = "kustomize.toolkit.fluxcd.io";
@@ -43,7 +43,7 @@ impl Definition<'_> {
         };
         for target in &mut targets {
             let title = format!("{} {}", self.object.text_at("kind"), self.object.text_at("metadata.name"));
-            target.name = format!("{} ({title})", loader.files.label(&target.folder));
+            target.name = format!("{} ({title})", loader.store.label(&target.folder));
             target.definition = Some(self.object.clone());
         }
         targets
@@ -60,11 +60,10 @@ impl Definition<'_> {
 
     /// What a path from the top of a repository means here. That top may be a folder of a larger one.
     pub fn find(&self, loader: &Loader<'_>, path: &str) -> Option<String> {
-        let repository = loader.files.repository;
-        let top = repository.top(self.folder);
+        let top = loader.store.top(self.folder);
         let between = self.folder.match_indices('/').map(|(at, _)| &self.folder[..at]).chain([self.folder]);
         let mut tops = between.filter(|folder| paths::below(folder, &top).is_some());
-        let is_there = |path: &String| matches!(repository.entry(path), Entry::File | Entry::Folder);
+        let is_there = |path: &String| matches!(loader.store.entry(path), Entry::File | Entry::Folder);
         tops.find_map(|top| paths::join(top, path.trim_start_matches('/')).filter(is_there))
     }
 }
@@ -72,6 +71,19 @@ impl Definition<'_> {
 /// Every repository has a top, so that path alone does not say that this one is meant.
 pub(super) fn is_top(path: &str) -> bool {
     path.trim_matches(['.', '/']).is_empty()
+}
+
+/// Where the paths of an entry start, if the profile in `folder` was named by the user. A profile from outside the repository,
+/// as for a stranger's pull request, describes that repository, so its paths start at the top.
+pub(super) fn start_of_paths(entry: &NodeRef, folder: &str, store: &Store) -> String {
+    let (tops, path) = (store.repository().tops(), entry.text_at("path"));
+    let is_inside = |path: &str| tops.iter().any(|top| paths::below(path, top).is_some());
+    if is_inside(folder) || paths::join(folder, path).is_some_and(|path| is_inside(&path)) {
+        return folder.into();
+    }
+    let has_it = |start: &&str| paths::join(start, path).is_some_and(|path| store.entry(&path) == Entry::Folder);
+    let mut starts = tops.iter().map(String::as_str).chain([folder]);
+    starts.clone().find(has_it).or(starts.next()).unwrap_or(folder).into()
 }
 
 /// An item of the `targets` of the profile in `folder`.
@@ -86,9 +98,7 @@ pub(super) fn from_profile(entry: &NodeRef, folder: &str, loader: &mut Loader<'_
             let values = values.iter().cloned().map(Values::File).collect();
             Target::new(&path, Recipe::Helm(Release::new(ChartSource::Local(chart), name, values)))
         }
-        None if loader.files.repository.entry(&path) != Entry::Folder => {
-            Target::unknown(folder, Obstacle::NoSuchPath, entry)
-        }
+        None if loader.store.entry(&path) != Entry::Folder => Target::unknown(folder, Obstacle::NoSuchPath, entry),
         None if loader.kustomization(&path).is_some() => {
             Target::new(&path, Recipe::Kustomize(loader.implied(&path, None)))
         }
@@ -96,7 +106,7 @@ pub(super) fn from_profile(entry: &NodeRef, folder: &str, loader: &mut Loader<'_
     };
     let details =
         values.iter().map(|path| paths::name(path)).chain(["release", "namespace"].map(|key| entry.text_at(key)));
-    target.name = titled(&loader.files.label(&path), details);
+    target.name = titled(&loader.store.label(&path), details);
     Target { namespace: non_empty(entry.text_at("namespace")), definition: Some(entry.clone()), ..target }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::cache::BuildResult;
 use super::definition::{self, ARGO, Definition, FLUX_HELM, FLUX_KUSTOMIZE, FLUX_SOURCE};
 use super::kustomization::Loader;
 use super::{
@@ -13,10 +14,9 @@ use crate::k8s::items;
 use crate::parallel::map_each;
 use crate::rules::not_checked::Obstacle;
 use crate::store::node_ref::{NodeRef, ReadFrom};
-use crate::store::repository::{Files, Interest};
-use crate::store::selection::{CHART_FILE, PROFILE_FILE};
-use crate::store::{Source, paths};
-use crate::syntax::{variables, yaml};
+use crate::store::selection::CHART_FILE;
+use crate::store::{Interest, Source, Store, StoredFile, is_profile, paths};
+use crate::syntax::variables;
 
 /// How long a chain of targets that define one another may be.
 const MAX_DEPTH: usize = 8;
@@ -27,35 +27,32 @@ pub struct BuildOptions {
     pub allow_remote: bool,
     /// The values of a pipeline's variables.
     pub variables: BTreeMap<String, String>,
-    /// Every file for which [`may_define_target`] holds.
-    pub starts: Vec<String>,
-    /// The profile that is used in place of any other.
-    pub profile: Option<String>,
 }
 
 /// Whether the search for targets must look at a file.
-pub fn may_define_target(source: &Source) -> bool {
+pub(crate) fn may_define_target(source: &Source) -> bool {
     let name = source.place().1;
     is_marker(name)
-        || (name == PROFILE_FILE && source.text.contains("targets"))
+        || (is_profile(name) && source.text.contains("targets"))
         || ["toolkit.fluxcd.io", ARGO].iter().any(|group| source.text.contains(group))
 }
 
-/// `namespace` is for objects that name none.
+/// `starts` are the files for which [`may_define_target`] holds. `namespace` is for objects that name none.
 pub(crate) fn discover(
-    files: &Files<'_>,
+    store: &Store,
+    starts: &[String],
     options: &BuildOptions,
     namespace: Option<&str>,
-    builds: &mut Builds<'_>,
+    builds: &Builds,
 ) -> Vec<Target> {
-    let is_wanted = |path: &&String| files.repository.interest(path) != Interest::Excluded;
-    let (markers, others): (Vec<_>, Vec<_>) = options.starts.iter().partition(|path| is_marker(paths::name(path)));
+    let is_wanted = |path: &&String| store.interest(path) != Interest::Excluded;
+    let (markers, others): (Vec<_>, Vec<_>) = starts.iter().partition(|path| is_marker(paths::name(path)));
     let (others, excluded): (Vec<_>, Vec<_>) = others.into_iter().partition(is_wanted);
-    let (profiles, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|path| paths::name(path) == PROFILE_FILE);
-    let objects = map_each(&others, |path| files.documents(path)).into_iter().flatten();
+    let (profiles, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|path| is_profile(path));
+    let objects = map_each(&others, |path| store.documents(path)).into_iter().flatten();
     let sources = objects.filter(|object| definition::type_of(object).0 == FLUX_SOURCE).collect();
     let mut search = Search {
-        loader: Loader::new(files),
+        loader: Loader::new(store),
         options,
         namespace,
         builds,
@@ -67,14 +64,16 @@ pub(crate) fn discover(
     let candidates = search.candidates(&markers);
     let included: HashSet<_> = candidates.iter().flat_map(|target| &target.inputs.used).cloned().collect();
     let (included, plain): (Vec<_>, Vec<_>) = others.into_iter().partition(|path| included.contains(*path));
-    let profiles = options.profile.as_ref().map_or(profiles, |named| vec![named]);
-    let mut named = search.in_profiles(&profiles);
+    let mut named = match store.profiles().named_file() {
+        Some(source) => search.in_named_profile(source),
+        None => search.in_profiles(&profiles),
+    };
     named.extend(search.as_written(&plain));
     search.add(named);
 
     // Those that may name others go first, so that the others are built once, and as they are deployed.
     let (deployers, rest) =
-        roots(candidates).into_iter().partition(|target| mentions(target, files, &[ARGO, FLUX_KUSTOMIZE]));
+        roots(candidates).into_iter().partition(|target| mentions(target, store, &[ARGO, FLUX_KUSTOMIZE]));
     search.add_unless_used(deployers);
     let built: HashSet<_> = search
         .targets
@@ -95,9 +94,11 @@ pub(crate) fn discover(
 
 /// Of kustomizations and charts, those that no other includes; and those in a circle, which then fail to build.
 fn roots(candidates: Vec<Target>) -> Vec<Target> {
-    let mut includers: HashMap<String, Vec<usize>> = HashMap::new();
-    for (position, target) in candidates.iter().enumerate() {
-        target.inputs.used.iter().for_each(|path| includers.entry(path.clone()).or_default().push(position));
+    // By the main file of each, since the environments of a chart are many and include the same.
+    let mut includers: HashMap<&str, HashSet<Option<String>>> = HashMap::new();
+    for target in &candidates {
+        let main_file = target.main_file();
+        target.inputs.used.iter().for_each(|path| _ = includers.entry(path).or_default().insert(main_file.clone()));
     }
     let is_deployable = |target: &Target| match &target.recipe {
         Recipe::Helm(Release { chart: ChartSource::Local(chart), .. }) => !chart.is_library,
@@ -106,39 +107,42 @@ fn roots(candidates: Vec<Target>) -> Vec<Target> {
     };
     let is_root = |target: &Target| {
         let is_in_it =
-            |&position: &usize| candidates[position].main_file().is_some_and(|file| target.inputs.used.contains(&file));
-        target.main_file().and_then(|file| includers.get(&file)).is_some_and(|includers| includers.iter().all(is_in_it))
+            |main_file: &Option<String>| main_file.as_ref().is_some_and(|file| target.inputs.used.contains(file));
+        target
+            .main_file()
+            .and_then(|file| includers.get(&*file))
+            .is_some_and(|includers| includers.iter().all(is_in_it))
     };
     let verdicts: Vec<_> = candidates.iter().map(|target| is_root(target) && is_deployable(target)).collect();
     candidates.into_iter().zip(verdicts).filter_map(|(target, is_root)| is_root.then_some(target)).collect()
 }
 
-fn mentions(target: &Target, files: &Files<'_>, groups: &[&str]) -> bool {
-    let mut texts = target.inputs.used.iter().filter_map(|path| files.get(path));
+fn mentions(target: &Target, store: &Store, groups: &[&str]) -> bool {
+    let mut texts = target.inputs.used.iter().filter_map(|path| store.get(path));
     texts.any(|file| groups.iter().any(|group| file.source.text.contains(group)))
 }
 
 /// What tells two targets apart: their build or files, their namespace and their substitutions.
 type Key = (Option<Arc<Build>>, Vec<String>, Option<String>, String);
 
-struct Search<'a, 'b> {
+struct Search<'a> {
     loader: Loader<'a>,
     options: &'a BuildOptions,
     namespace: Option<&'a str>,
-    builds: &'a mut Builds<'b>,
+    builds: &'a Builds,
     sources: Vec<NodeRef>,
     targets: Vec<Target>,
     /// One for each target.
     keys: Vec<Key>,
 }
 
-impl Search<'_, '_> {
+impl Search<'_> {
     /// A target for each kustomization, and for each chart with each of its environments.
     fn candidates(&mut self, markers: &[&String]) -> Vec<Target> {
         let mut targets = Vec::new();
         for path in markers {
             let folder = paths::parent(path);
-            let label = self.loader.files.label(folder);
+            let label = self.loader.store.label(folder);
             if paths::name(path) != CHART_FILE {
                 targets.push(Target {
                     name: label,
@@ -159,9 +163,9 @@ impl Search<'_, '_> {
     }
 
     fn in_profiles(&mut self, profiles: &[&String]) -> Vec<Target> {
-        let files = self.loader.files;
+        let store = self.loader.store;
         let entries = profiles.iter().flat_map(|path| {
-            files
+            store
                 .root(path)
                 .map(|root| root.items_at("targets"))
                 .into_iter()
@@ -171,11 +175,21 @@ impl Search<'_, '_> {
         entries.map(|(entry, folder)| definition::from_profile(&entry, folder, &mut self.loader)).collect()
     }
 
+    fn in_named_profile(&mut self, source: &Source) -> Vec<Target> {
+        let (store, folder) = (self.loader.store, paths::parent(source.path.as_deref().unwrap_or_default()));
+        let file = StoredFile::new(source.clone(), store.parses());
+        let entries = file.roots().first().map(|root| root.items_at("targets")).unwrap_or_default();
+        let target = |entry| {
+            definition::from_profile(entry, &definition::start_of_paths(entry, folder, store), &mut self.loader)
+        };
+        entries.iter().map(target).collect()
+    }
+
     fn as_written(&mut self, paths: &[&String]) -> Vec<Target> {
-        let files = self.loader.files;
+        let store = self.loader.store;
         let mut targets = Vec::new();
         for path in paths {
-            targets.extend(self.defined_by(&files.documents(path), paths::parent(path)));
+            targets.extend(self.defined_by(&store.documents(path), paths::parent(path)));
         }
         targets
     }
@@ -223,8 +237,10 @@ impl Search<'_, '_> {
         if self.ancestors(&target).any(|above| self.keys[above] == key) {
             return;
         }
-        let interest = |path: &str| self.loader.files.repository.interest(path);
+        let interest = |path: &str| self.loader.store.interest(path);
         let written_in = target.definition.as_ref().and_then(NodeRef::path);
+        // An entry of a profile from outside the repository may lead nowhere, and then has only its folder.
+        let folder = Some(target.folder.as_str()).filter(|_| target.inputs.used.is_empty() && written_in.is_some());
         target.is_named = target.parent.is_some_and(|parent| self.targets[parent].is_named)
             || target
                 .inputs
@@ -232,6 +248,7 @@ impl Search<'_, '_> {
                 .iter()
                 .map(String::as_str)
                 .chain(written_in)
+                .chain(folder)
                 .any(|path| interest(path) == Interest::Named);
         let values = match &target.recipe {
             Recipe::Helm(release) => &release.values[..],
@@ -243,7 +260,7 @@ impl Search<'_, '_> {
         {
             (target.is_named, target.state) = (false, BuildState::NotBuilt(Obstacle::NoBuild, None));
         }
-        self.targets.push(target);
+        self.targets.push(Target { build: key.0.clone(), ..target });
         self.keys.push(key);
     }
 
@@ -252,13 +269,13 @@ impl Search<'_, '_> {
     }
 
     fn key(&self, target: &Target) -> Key {
-        let files = self.loader.files;
+        let store = self.loader.store;
         let (build, texts) = match &target.recipe {
-            Recipe::Kustomize(implied) => (Some(Build::kustomize(implied, &target.inputs, files)), Vec::new()),
+            Recipe::Kustomize(implied) => (Some(Build::kustomize(implied, &target.inputs, store)), Vec::new()),
             Recipe::Helm(release) => {
-                let home = || files.repository.profile(&target.folder).unwrap_or_default().namespace.clone();
+                let home = || store.profile(&target.folder).unwrap_or_default().namespace.clone();
                 let namespace = self.namespace.map(Into::into).or(target.namespace.clone()).unwrap_or_else(home);
-                (Some(Build::helm(release, &namespace, &target.inputs, files)), Vec::new())
+                (Some(Build::helm(release, &namespace, &target.inputs, store)), Vec::new())
             }
             Recipe::Files(paths) => (None, paths.clone()),
             Recipe::Unknown => (None, target.definition.iter().map(|site| site.node().to_json().to_string()).collect()),
@@ -268,28 +285,28 @@ impl Search<'_, '_> {
     }
 
     fn build_from(&mut self, start: usize) {
-        let (files, options) = (self.loader.files, self.options);
+        let (store, options) = (self.loader.store, self.options);
         let mut due = Vec::new();
         for (position, target) in self.targets.iter_mut().enumerate().skip(start) {
-            let is_needed = target.is_named || mentions(target, files, &[ARGO, FLUX_KUSTOMIZE, FLUX_HELM]);
+            let is_needed = target.is_named || mentions(target, store, &[ARGO, FLUX_KUSTOMIZE, FLUX_HELM]);
             if matches!(target.state, BuildState::Skipped) && is_needed {
-                match before_building(target, files, options) {
+                match before_building(target, store, options) {
                     Some(state) => target.state = state,
                     None => due.push(position),
                 }
             }
         }
-        self.builds.run(due.iter().filter_map(|&position| self.keys[position].0.as_ref()));
-        let results = due
-            .iter()
-            .map(|&position| (position, self.keys[position].0.as_ref().and_then(|build| self.builds.result(build))));
+        let builds: Vec<_> = due.iter().filter_map(|&position| self.targets[position].build.as_ref()).collect();
+        let mut results = self.builds.run(&builds, store).into_iter();
+        let results =
+            due.iter().map(|&position| (position, self.targets[position].build.as_ref().and_then(|_| results.next())));
         let targets = &self.targets;
         let states = map_each(results, |(position, result)| {
-            after_building(position, &targets[position], result, files, options)
+            after_building(position, &targets[position], result, store, options)
         });
         due.into_iter().zip(states).for_each(|(position, state)| self.targets[position].state = state);
         for failed in self.targets[start..].iter_mut().filter(|target| matches!(target.state, BuildState::Failed(_))) {
-            failed.reach = leads::folders(failed, files);
+            failed.reach = leads::folders(failed, store);
         }
     }
 
@@ -322,13 +339,16 @@ impl Search<'_, '_> {
             let file = target.definition.as_ref().map_or(target.main_file(), |site| site.path().map(Into::into));
             let stands_for_it = |&user: &usize| {
                 let other = &self.targets[user];
+                if target.definition.is_none() && other.definition.is_none() {
+                    return false;
+                }
                 let is_better = match target.definition {
                     Some(_) => other.output().is_some(),
                     // A chart that nothing names got values that were guessed, so what it defines may be only one of several.
                     None if self.targets[roots[user]].is_guessed_release() => {
                         other.inputs.used.is_superset(&target.inputs.used)
                     }
-                    None => other.definition.is_some(),
+                    None => true,
                 };
                 is_better && roots[user] != position && !dropped.contains(&roots[user])
             };
@@ -351,7 +371,7 @@ impl Search<'_, '_> {
                 let target = &self.targets[position];
                 let written_in = target.definition.as_ref().and_then(NodeRef::path);
                 let home = target.parent.map(|parent| self.targets[parent].folder.as_str()).or(written_in);
-                let name = format!("{} from {}", target.name, self.loader.files.label(home.unwrap_or(&target.folder)));
+                let name = format!("{} from {}", target.name, self.loader.store.label(home.unwrap_or(&target.folder)));
                 let count = seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
                 self.targets[position].name = if *count == 1 { name } else { format!("{name} #{count}") };
             }
@@ -360,7 +380,7 @@ impl Search<'_, '_> {
 }
 
 /// How a target ends that is not given to a builder.
-fn before_building(target: &Target, files: &Files<'_>, options: &BuildOptions) -> Option<BuildState> {
+fn before_building(target: &Target, store: &Store, options: &BuildOptions) -> Option<BuildState> {
     let inputs = &target.inputs;
     let is_remote_chart = matches!(&target.recipe, Recipe::Helm(Release { chart: ChartSource::Remote { .. }, .. }));
     let remote = inputs.remote.as_ref().filter(|_| !options.allow_remote);
@@ -371,25 +391,21 @@ fn before_building(target: &Target, files: &Files<'_>, options: &BuildOptions) -
         None if options.no_build && !matches!(target.recipe, Recipe::Files(_)) => {
             Some(BuildState::NotBuilt(Obstacle::NoBuild, None))
         }
-        None => remote.or_else(|| unreadable(target, files).map(BuildState::Failed)),
+        None => remote.or_else(|| unreadable(target, store).map(BuildState::Failed)),
     }
 }
 
 /// What is wrong with a file that must be read before anything can be built.
-fn unreadable(target: &Target, files: &Files<'_>) -> Option<String> {
+fn unreadable(target: &Target, store: &Store) -> Option<String> {
     let fault = |path: &str| {
-        let file = files.get(path)?;
-        let pieces = yaml::split(&file.source.text);
-        let error = pieces
-            .into_iter()
-            .find_map(|piece| yaml::load_with_variables(piece).map_or_else(Some, |read| read.dropped));
-        error.map(|error| format!("{path}: {}", error.message))
+        let file = store.get(path)?;
+        file.documents().iter().find_map(|document| Some(format!("{path}: {}", document.error()?.message)))
     };
     match (&target.recipe, &target.inputs.unreadable) {
         (_, Some(path)) => fault(path).or_else(|| Some(format!("{path} is empty"))),
         (Recipe::Files(paths), _) => paths.iter().find_map(|path| fault(path)),
         (Recipe::Helm(release), _) => release.values.iter().find_map(|values| match values {
-            Values::File(path) if !files.is_file(path) => Some(format!("there is no values file {path}")),
+            Values::File(path) if !store.is_file(path) => Some(format!("there is no values file {path}")),
             _ => None,
         }),
         _ => None,
@@ -400,12 +416,13 @@ fn unreadable(target: &Target, files: &Files<'_>) -> Option<String> {
 fn after_building(
     position: usize,
     target: &Target,
-    result: Option<&Result<String, BuildFailure>>,
-    files: &Files<'_>,
+    result: Option<BuildResult>,
+    store: &Store,
     options: &BuildOptions,
 ) -> BuildState {
-    let text = match result {
-        Some(Ok(text)) => text.clone(),
+    let with_variables = |file| substitution::with_variables(file, &options.variables, store);
+    let printed = match result {
+        Some(Ok(printed)) => printed,
         Some(Err(BuildFailure::NotInstalled(program))) => {
             return BuildState::NotBuilt(Obstacle::NoProgram(program), None);
         }
@@ -413,23 +430,21 @@ fn after_building(
             let has_variable = |site: &NodeRef| variables::awaits_pipeline(site.text());
             return match target.inputs.missing.clone().filter(has_variable) {
                 Some(reference) => BuildState::NotBuilt(Obstacle::Variable, Some(reference)),
-                None => BuildState::Failed(message.clone()),
+                None => BuildState::Failed(message),
             };
         }
         None => {
-            let documents = target.inputs.used.iter().flat_map(|path| files.documents(path));
-            let text = |root: NodeRef| {
-                let text = root.document_text();
-                format!("---\n# Source: {}\n{text}\n", crate::syntax::one_line(root.path().unwrap_or_default()))
-            };
-            documents.map(text).collect()
+            let Recipe::Files(paths) = &target.recipe else { return BuildState::Skipped };
+            let files: Vec<_> = paths.iter().filter_map(|path| store.get(path)).map(with_variables).collect();
+            let documents = files.iter().flat_map(|file| file.roots()).cloned().collect();
+            return BuildState::Built(Output { files, documents });
         }
     };
-    let text = match &target.post_build {
-        Some(post_build) => substitution::after_post_build(&text, post_build, &options.variables),
-        None => text,
-    };
-    let text = substitution::with_variables(&text, &options.variables).into_owned();
-    let source = Arc::new(Source::built(text));
-    BuildState::Built(Output { documents: NodeRef::roots(&source, &source.text, ReadFrom::Output(position)), source })
+    let file = with_variables(match &target.post_build {
+        Some(post_build) => store
+            .with_text(&printed, substitution::after_post_build(&printed.source.text, post_build, &options.variables)),
+        None => printed,
+    });
+    let documents = NodeRef::roots(&file.source, file.documents(), &ReadFrom::Output(position));
+    BuildState::Built(Output { files: vec![file], documents })
 }

@@ -5,8 +5,8 @@ use super::definition::{Definition, is_top, non_empty};
 use super::kustomization::Loader;
 use super::{ChartSource, Recipe, Release, Target, Values};
 use crate::rules::not_checked::Obstacle;
+use crate::store::Entry;
 use crate::store::node_ref::NodeRef;
-use crate::store::repository::Entry;
 
 /// The name that `flux bootstrap` gives to the repository that it sets up.
 const OWN_SOURCE: &str = "flux-system";
@@ -16,8 +16,7 @@ pub(super) fn kustomization(definition: &Definition<'_>, loader: &mut Loader<'_>
     let spec = definition.object.at("spec")?;
     let (source, path) = (spec.at("sourceRef")?, spec.text_at("path"));
     let is_ours = |folder: &String| {
-        loader.files.repository.entry(folder) == Entry::Folder
-            && (!is_top(path) || source.text_at("name") == OWN_SOURCE)
+        loader.store.entry(folder) == Entry::Folder && (!is_top(path) || source.text_at("name") == OWN_SOURCE)
     };
     let mut target = match definition.find(loader, path).filter(is_ours) {
         Some(folder) => Target::new(&folder, Recipe::Kustomize(loader.implied(&folder, Some(spec.clone())))),

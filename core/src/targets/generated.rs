@@ -7,25 +7,26 @@ use serde_json::Value;
 
 use super::Inputs;
 use crate::k8s::Kind;
+use crate::render::as_generator;
 use crate::spec::{API_VERSION, FUNCTION};
+use crate::store::Store;
 use crate::store::node_ref::NodeRef;
 use crate::store::paths;
-use crate::store::repository::Files;
 
 /// Has each such generator of the kustomization `root` rendered. Gives the paths of their files, each with its entry.
-pub(super) fn expand(files: &Files<'_>, folder: &str, root: &NodeRef, inputs: &mut Inputs) -> Vec<(String, String)> {
+pub(super) fn expand(store: &Store, folder: &str, root: &NodeRef, inputs: &mut Inputs) -> Vec<(String, String)> {
     let mut expanded = Vec::new();
     for entry in root.items_at("generators") {
-        let Some(path) = paths::join(folder, entry.text()).filter(|path| files.is_file(path)) else { continue };
-        let documents = files.documents(&path);
+        let Some(path) = paths::join(folder, entry.text()).filter(|path| store.is_file(path)) else { continue };
+        let documents = store.documents(&path);
         if documents.is_empty() || !documents.iter().all(is_function) {
             continue;
         }
         inputs.documents.insert(path.clone());
         // The function runs in the kustomization's folder, and so finds the profile that is nearest to that.
-        let Ok(profile) = files.repository.profile(folder) else { continue };
+        let Ok(profile) = store.profile(folder) else { continue };
         let objects: Option<Vec<_>> =
-            documents.iter().map(|document| (files.render)(document.node(), &profile)).collect();
+            documents.iter().map(|document| as_generator(document.node(), &profile)).collect();
         if let Some(objects) = objects {
             let texts: Vec<_> = objects.iter().flatten().map(crate::spec::to_yaml).collect();
             inputs.replace(&path, texts.join("---\n").into());

@@ -7,8 +7,8 @@ use super::{Chart, Inputs, generated, is_marker};
 use crate::rules::not_checked::Obstacle;
 use crate::store::node_ref::NodeRef;
 use crate::store::paths;
-use crate::store::repository::{Entry, Files};
 use crate::store::selection::{KUSTOMIZATION_FILES, is_worth_reading};
+use crate::store::{Entry, Store};
 use crate::syntax::Node;
 use crate::unit::classify;
 
@@ -94,7 +94,7 @@ impl Kustomization {
 
 /// Reads each kustomization and chart once.
 pub(super) struct Loader<'f> {
-    pub files: &'f Files<'f>,
+    pub store: &'f Store,
     /// `None` while one is being read, so that a circle ends.
     kustomizations: HashMap<String, Option<Arc<Kustomization>>>,
     charts: HashMap<String, Option<Arc<Chart>>>,
@@ -102,12 +102,12 @@ pub(super) struct Loader<'f> {
 }
 
 impl<'f> Loader<'f> {
-    pub fn new(files: &'f Files<'f>) -> Self {
-        Self { files, kustomizations: HashMap::new(), charts: HashMap::new(), depth: 0 }
+    pub fn new(store: &'f Store) -> Self {
+        Self { store, kustomizations: HashMap::new(), charts: HashMap::new(), depth: 0 }
     }
 
     pub fn chart(&mut self, folder: &str) -> Option<Arc<Chart>> {
-        self.charts.entry(folder.into()).or_insert_with(|| Chart::read(self.files, folder).map(Arc::new)).clone()
+        self.charts.entry(folder.into()).or_insert_with(|| Chart::read(self.store, folder).map(Arc::new)).clone()
     }
 
     /// `None` if the folder has none.
@@ -117,7 +117,7 @@ impl<'f> Loader<'f> {
         }
         self.kustomizations.insert(folder.into(), None);
         let file =
-            KUSTOMIZATION_FILES.iter().map(|name| format!("{folder}/{name}")).find(|path| self.files.is_file(path));
+            KUSTOMIZATION_FILES.iter().map(|name| format!("{folder}/{name}")).find(|path| self.store.is_file(path));
         let file = file.filter(|_| self.depth < MAX_DEPTH)?;
         self.depth += 1;
         let read = Arc::new(self.read(folder, &file));
@@ -128,7 +128,7 @@ impl<'f> Loader<'f> {
 
     fn read(&mut self, folder: &str, file: &str) -> Kustomization {
         let mut read =
-            Kustomization { folder: folder.into(), settings: self.files.root(file), ..Kustomization::default() };
+            Kustomization { folder: folder.into(), settings: self.store.root(file), ..Kustomization::default() };
         read.inputs.add_file(file);
         let Some(root) = read.settings.clone() else {
             self.add_contents(folder, &mut read.inputs);
@@ -140,7 +140,7 @@ impl<'f> Loader<'f> {
             self.resource(folder, &entry, &mut read.inputs).into_iter().for_each(|resource| read.add(resource));
         }
         self.add_components(&root, &mut read);
-        let generated = generated::expand(self.files, folder, &root, &mut read.inputs);
+        let generated = generated::expand(self.store, folder, &root, &mut read.inputs);
         for entry in PLUGINS.iter().flat_map(|key| root.items_at(key)) {
             match generated.iter().find(|(_, written)| written == entry.text()) {
                 Some((path, _)) => read.add(Resource::File(path.clone())),
@@ -171,7 +171,7 @@ impl<'f> Loader<'f> {
     }
 
     fn contents_of(&mut self, folder: &str) -> Vec<Resource> {
-        let all = self.files.repository.files_below(folder);
+        let all = self.store.files_below(folder);
         let marks = |path: &&String| is_marker(paths::name(path));
         let marked: Vec<_> = all.iter().filter(marks).map(|path| paths::parent(path)).collect();
         let is_taken =
@@ -179,7 +179,7 @@ impl<'f> Loader<'f> {
         let is_manifest = |path: &&String| {
             paths::is_yaml(path)
                 && !is_taken(path)
-                && self.files.get(path).is_some_and(|file| classify::is_manifest(&file))
+                && self.store.get(path).is_some_and(|file| classify::is_manifest(&file))
         };
         let mut resources: Vec<_> = all.iter().filter(is_manifest).cloned().map(Resource::File).collect();
         let folders = marked.iter().filter(|folder| !is_taken(folder)).filter_map(|folder| self.kustomization(folder));
@@ -198,7 +198,7 @@ impl<'f> Loader<'f> {
 
     fn resource(&mut self, folder: &str, entry: &NodeRef, inputs: &mut Inputs) -> Option<Resource> {
         let path = paths::join(folder, entry.text());
-        let found = match path.as_deref().map_or(Entry::Outside, |path| self.files.repository.entry(path)) {
+        let found = match path.as_deref().map_or(Entry::Outside, |path| self.store.entry(path)) {
             Entry::File => path.map(Resource::File),
             Entry::Folder => {
                 let path = path?;
@@ -223,9 +223,9 @@ impl<'f> Loader<'f> {
 
     /// For a folder of which it is not known what is meant. Its files may tell whether that is an agent.
     fn add_contents(&self, folder: &str, inputs: &mut Inputs) {
-        let below = self.files.repository.files_below(folder).into_iter();
-        let own = below.filter(|path| paths::parent(path) == folder && is_worth_reading(path.as_ref()));
-        own.for_each(|path| inputs.add_file(&path));
+        let below = self.store.files_below(folder);
+        let own = below.iter().filter(|path| paths::parent(path) == folder && is_worth_reading(path.as_ref()));
+        own.for_each(|path| inputs.add_file(path));
     }
 
     /// Only kustomize's own plugins are run.
@@ -241,7 +241,7 @@ impl<'f> Loader<'f> {
                 inputs.block(Obstacle::Plugin, entry);
             }
             let is_configuration = |path: &&String| !KUSTOMIZATION_FILES.contains(&paths::name(path));
-            holder.inputs.used.iter().filter(is_configuration).flat_map(|path| self.files.documents(path)).collect()
+            holder.inputs.used.iter().filter(is_configuration).flat_map(|path| self.store.documents(path)).collect()
         };
         for configuration in configurations {
             if configuration.text_at("apiVersion") != "builtin"
@@ -285,8 +285,8 @@ impl<'f> Loader<'f> {
             }
             let path = paths::join(folder, name);
             let entry = match &path {
-                Some(path) => self.files.repository.entry(path),
-                None if name.starts_with('/') && self.files.repository.entry(name) == Entry::Missing => Entry::Missing,
+                Some(path) => self.store.entry(path),
+                None if name.starts_with('/') && self.store.entry(name) == Entry::Missing => Entry::Missing,
                 None => Entry::Outside,
             };
             match (entry, path) {

@@ -2,6 +2,7 @@
 
 mod argo;
 mod build;
+mod cache;
 mod chart;
 mod definition;
 mod discovery;
@@ -14,11 +15,12 @@ mod substitution;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(crate) use build::TREE;
 pub use build::{Build, BuildFailure, Builder, Content, Program};
-pub(crate) use build::{Builds, TREE};
+pub(crate) use cache::{BuildCache, Builds};
 pub(crate) use chart::Chart;
-pub(crate) use discovery::discover;
-pub use discovery::{BuildOptions, may_define_target};
+pub use discovery::BuildOptions;
+pub(crate) use discovery::{discover, may_define_target};
 pub(crate) use generated::is_function;
 pub(crate) use kustomization::{Kustomization, Resource};
 pub(crate) use substitution::with_variables;
@@ -26,7 +28,7 @@ pub(crate) use substitution::with_variables;
 use crate::rules::not_checked::Obstacle;
 use crate::store::node_ref::NodeRef;
 use crate::store::selection::{CHART_FILE, KUSTOMIZATION_FILES};
-use crate::store::{Source, paths};
+use crate::store::{StoredFile, paths};
 use crate::unit::CheckOptions;
 
 pub(crate) struct Target {
@@ -46,6 +48,8 @@ pub(crate) struct Target {
     pub inputs: Inputs,
     /// The folders in which an ApplicationSet, or a kustomization that fails to build, may find what it deploys.
     pub reach: Vec<String>,
+    /// `None` if no program is run for it.
+    pub build: Option<Arc<Build>>,
     pub state: BuildState,
     /// The user has asked about something that it uses.
     pub is_named: bool,
@@ -130,8 +134,21 @@ pub(crate) enum BuildState {
 }
 
 pub(crate) struct Output {
-    pub source: Arc<Source>,
+    /// What its builder printed, or else the files that it deploys as they are.
+    pub files: Vec<Arc<StoredFile>>,
     pub documents: Vec<NodeRef>,
+}
+
+impl Output {
+    /// The root of the document that starts at this offset of one of its files.
+    pub fn document_at(&self, file: usize, start: usize) -> Option<&NodeRef> {
+        let documents = if self.files.len() == 1 { &self.documents } else { self.files.get(file)?.roots() };
+        documents.binary_search_by_key(&start, |root| root.document.range.start).ok().map(|index| &documents[index])
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.files.iter().map(|file| file.digest).eq(other.files.iter().map(|file| file.digest))
+    }
 }
 
 impl Inputs {
@@ -193,6 +210,7 @@ impl Target {
             post_build: None,
             inputs,
             reach: Vec::new(),
+            build: None,
             state: BuildState::Skipped,
             is_named: false,
             is_redundant: false,
@@ -231,6 +249,11 @@ impl Target {
         self.reach.iter().any(|folder| paths::below(&other.folder, folder).is_some())
     }
 
+    /// Whether its output is the user's own files, so that a field needs no tracing.
+    pub fn is_deployed_as_written(&self) -> bool {
+        matches!(self.recipe, Recipe::Files(_))
+    }
+
     /// Whether it is to be judged.
     pub fn is_wanted(&self) -> bool {
         self.is_named && !self.is_redundant
@@ -238,9 +261,7 @@ impl Target {
 
     /// What its output is read with.
     pub fn options(&self, given: &CheckOptions) -> CheckOptions {
-        let mut options = given.beside_targets();
-        options.namespace = options.namespace.or_else(|| self.default_namespace());
-        options
+        CheckOptions { namespace: given.namespace.clone().or_else(|| self.default_namespace()), ..given.clone() }
     }
 
     /// The namespace of built objects that name none.

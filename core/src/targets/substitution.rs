@@ -2,16 +2,29 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::store::node_ref::NodeRef;
+use crate::store::{Store, StoredFile};
 use crate::syntax::variables::{self, Variable};
 use crate::syntax::yaml;
 
 /// The annotation or label by which an object opts out of Flux's substitution.
 const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute: disabled";
 
-/// `text` with the variables that the user gave.
-pub(crate) fn with_variables<'a>(text: &'a str, given: &BTreeMap<String, String>) -> Cow<'a, str> {
+/// `file` with the variables that the user gave.
+pub(crate) fn with_variables(
+    file: Arc<StoredFile>,
+    given: &BTreeMap<String, String>,
+    store: &Store,
+) -> Arc<StoredFile> {
+    match fill_in(&file.source.text, given) {
+        Cow::Owned(text) => store.with_text(&file, text),
+        Cow::Borrowed(_) => file,
+    }
+}
+
+fn fill_in<'a>(text: &'a str, given: &BTreeMap<String, String>) -> Cow<'a, str> {
     if given.is_empty() {
         text.into()
     } else {

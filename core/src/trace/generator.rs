@@ -18,7 +18,7 @@ pub(super) fn effect(tracer: &Tracer<'_>, generator: &NodeRef, folder: &str, fie
     };
     let lists = generator.items_at("envs").into_iter().chain(generator.at("env"));
     let env_files: Vec<_> =
-        lists.filter_map(|entry| Some((tracer.files.get(&paths::join(folder, entry.text())?)?, entry))).collect();
+        lists.filter_map(|entry| Some((tracer.store.get(&paths::join(folder, entry.text())?)?, entry))).collect();
     if field.form() == Form::Absent {
         let (at, handle) = match env_files.first() {
             Some((file, entry)) => (entry, Handle::NewLine(file.source.clone(), key.into())),

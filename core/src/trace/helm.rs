@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::field::{Field, Form, Hop, item_in, likeness};
 use super::values::Layers;
 use super::{Fit, SourceField, Tracer};
+use crate::store::StoredFile;
 use crate::store::node_ref::{NodeRef, ReadFrom};
-use crate::store::repository::File;
 use crate::syntax::template::{Action, has_placeholder};
 use crate::syntax::{Node, Shape};
 use crate::targets::{Chart, Values};
@@ -29,11 +29,11 @@ pub(super) fn trace(
 ) -> Option<SourceField> {
     let all = chart.all_templates();
     let helpers =
-        all.iter().filter_map(|(_, path)| tracer.files.get(path)).filter(|file| file.source.text.contains("define"));
+        all.iter().filter_map(|(_, path)| tracer.store.get(path)).filter(|file| file.source.text.contains("define"));
     let helpers: Vec<_> = helpers.collect();
     let kind = format!("kind: {}", field.object.get("kind").text());
     let has_kind = |path: &str| {
-        tracer.files.get(path).is_some_and(|file| file.source.text.lines().any(|line| line.trim_end() == kind))
+        tracer.store.get(path).is_some_and(|file| file.source.text.lines().any(|line| line.trim_end() == kind))
     };
     let of_kind = all.iter().filter(|(_, path)| template.is_none() && has_kind(path)).map(|(name, _)| name.as_str());
 
@@ -46,7 +46,7 @@ pub(super) fn trace(
             field,
             tried: RefCell::default(),
         };
-        let file = tracer.files.get(&path)?;
+        let file = tracer.store.get(&path)?;
         search.in_file(&file)
     });
     places.min_by_key(|place| !place.is_certain).or_else(|| Layers::new(tracer, &[("", chart)], values).by_value(field))
@@ -56,7 +56,7 @@ struct Search<'a> {
     tracer: &'a Tracer<'a>,
     layers: Layers<'a>,
     /// The files that define named templates.
-    helpers: &'a [Arc<File>],
+    helpers: &'a [Arc<StoredFile>],
     field: &'a Field<'a>,
     /// Each named template that was looked in, with the number of hops that were left. Once is enough.
     tried: RefCell<HashSet<(String, usize)>>,
@@ -64,14 +64,14 @@ struct Search<'a> {
 
 /// A node of a template's outline that the field's path leads to.
 struct Branch<'a> {
-    file: &'a File,
+    file: &'a StoredFile,
     site: NodeRef,
     /// The hops from there to the field.
     rest: &'a [Hop<'a>],
 }
 
 impl<'a> Search<'a> {
-    fn in_file(&self, file: &File) -> Option<SourceField> {
+    fn in_file(&self, file: &StoredFile) -> Option<SourceField> {
         let mut documents = file.outline().to_vec();
         let may_be = |root: &NodeRef, keys: &'static str| {
             let written = root.text_at(keys);
@@ -172,12 +172,12 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn definition(&self, name: &str) -> Option<(&'a File, Range<usize>)> {
+    fn definition(&self, name: &str) -> Option<(&'a StoredFile, Range<usize>)> {
         self.helpers.iter().find_map(|file| Some((&**file, file.template().definition(name)?)))
     }
 
     /// The actions, and those that say what their `.` and their variables stand for.
-    fn with_context<'f>(&self, file: &'f File, own: &[&'f Action]) -> Vec<&'f Action> {
+    fn with_context<'f>(&self, file: &'f StoredFile, own: &[&'f Action]) -> Vec<&'f Action> {
         let (template, mut all) = (file.template(), own.to_vec());
         for action in own.iter().filter(|action| action.values().next().is_none() || action.code.contains('$')) {
             all.extend(template.around(action.range.start).filter(|block| matches!(block.keyword(), "with" | "range")));
@@ -208,7 +208,7 @@ fn start_of(document: &NodeRef, node: Node<'_>) -> usize {
 }
 
 /// Every node on the way to the field, the deepest first. Both sides of an `if` are in the outline, so there may be several ways.
-fn branches<'a>(file: &'a File, root: &NodeRef, hops: &'a [Hop<'a>]) -> Vec<Branch<'a>> {
+fn branches<'a>(file: &'a StoredFile, root: &NodeRef, hops: &'a [Hop<'a>]) -> Vec<Branch<'a>> {
     let (mut found, mut next) = (vec![(root.node(), hops)], 0);
     while let Some(&(node, rest)) = found.get(next).filter(|_| found.len() < MAX_BRANCHES) {
         if let Some((hop, rest)) = rest.split_first() {

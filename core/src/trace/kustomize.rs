@@ -69,7 +69,7 @@ impl<'a> Object<'a> {
 
     /// The Agent or Pipeline that generated it, if one did.
     fn document(&self) -> Option<NodeRef> {
-        let mut functions = self.tracer.files.documents(&self.file).into_iter().filter(is_function);
+        let mut functions = self.tracer.store.documents(&self.file).into_iter().filter(is_function);
         functions.find(|document| self.built_name().contains(document.text_at("metadata.name")))
     }
 
@@ -162,7 +162,7 @@ impl<'a> Object<'a> {
             self.collect_patch(&entry, folder, field, effects);
         }
         for entry in settings.items_at("transformers") {
-            let in_file = paths::join(folder, entry.text()).map(|path| tracer.files.documents(&path));
+            let in_file = paths::join(folder, entry.text()).map(|path| tracer.store.documents(&path));
             let transformers =
                 if entry.text().contains(['\n', '{']) { entry.inline() } else { in_file.unwrap_or_default() };
             for patch in transformers.iter().filter(|one| one.text_at("kind").starts_with("Patch")) {
@@ -181,7 +181,7 @@ impl<'a> Object<'a> {
         let patches = match entry.at("patch").or(entry.at("jsonOp")) {
             Some(inline) => inline.inline(),
             None if entry.text().contains(['\n', '{']) => entry.inline(),
-            None => path.map(|path| self.tracer.files.documents(&path)).unwrap_or_default(),
+            None => path.map(|path| self.tracer.store.documents(&path)).unwrap_or_default(),
         };
         for patch in patches {
             if patch.node().shape() == Shape::List {
@@ -253,7 +253,7 @@ impl<'a> Object<'a> {
     fn replacement(&self, settings: &NodeRef, folder: &str, field: &Field<'_>) -> Option<SourceField> {
         let written = |entry: NodeRef| match entry
             .at("path")
-            .and_then(|path| self.tracer.files.root(&paths::join(folder, path.text())?))
+            .and_then(|path| self.tracer.store.root(&paths::join(folder, path.text())?))
         {
             Some(root) if root.node().shape() == Shape::List => {
                 root.node().items().map(|item| root.with(item)).collect()

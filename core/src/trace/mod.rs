@@ -20,12 +20,12 @@ pub(crate) use kustomize::ORIGIN;
 use crate::k8s::items;
 use crate::store::Source;
 use crate::store::node_ref::{NodeRef, ReadFrom};
-use crate::store::repository::{Files, Interest};
+use crate::store::{Interest, Store};
 use crate::syntax::{Lines, Location, Node, Path, Step, variables};
 use crate::targets::{ChartSource, Recipe, Target};
 
 pub(crate) struct Tracer<'a> {
-    pub files: &'a Files<'a>,
+    pub store: &'a Store,
     pub targets: &'a [Target],
 }
 
@@ -71,11 +71,6 @@ impl SourceField {
         Self { source: source.clone(), key: 0..0, value: 0..0, is_certain: false, handle: None }
     }
 
-    pub fn location(&self, on_key: bool) -> Location {
-        let range = if on_key && !self.key.is_empty() { &self.key } else { &self.value };
-        Lines::new(&self.source.text).locate(&self.source.name, range.clone())
-    }
-
     fn with_fit(self, fit: Fit) -> Self {
         Self {
             is_certain: self.is_certain && fit != Fit::Nearest,
@@ -88,7 +83,9 @@ impl SourceField {
 impl Tracer<'_> {
     /// Where the field at `address` in a document of a target's output comes from.
     pub fn trace(&self, document: &NodeRef, address: &Path, hint: &Hint) -> Option<SourceField> {
-        let ReadFrom::Output(position) = document.document.read_from else { return None };
+        let ReadFrom::Output(position) = document.document.read_from else {
+            return self.locate(&document.with(document.node().nearest(address)));
+        };
         let (target, root) = (&self.targets[position], document.root());
         let field = Field::new(root.node(), address, hint);
         let traced = match &target.recipe {
@@ -97,10 +94,7 @@ impl Tracer<'_> {
                 ChartSource::Local(chart) => helm::trace(self, chart, &release.values, source_of(&root), &field),
                 ChartSource::Remote { .. } => values::Layers::new(self, &[], &release.values).by_value(&field),
             },
-            Recipe::Files(_) => source_of(&root)
-                .and_then(|path| self.written_object(path, field.object))
-                .and_then(|object| patch::Effect::best(patch::of_object(self, &object, &field).into_iter())),
-            Recipe::Unknown => None,
+            Recipe::Files(_) | Recipe::Unknown => None,
         };
         let Some(traced) = traced else { return Some(self.place_of(target)?.with_fit(Fit::Nearest)) };
         target.post_build.as_ref().and_then(|post_build| self.substituted(post_build, &traced, hint)).or(Some(traced))
@@ -118,15 +112,23 @@ impl Tracer<'_> {
         Some(self.locate(&post_build.with(entry))?.with_fit(Fit::Derived))
     }
 
+    pub fn location(&self, place: &SourceField, on_key: bool) -> Location {
+        let range = if on_key && !place.key.is_empty() { place.key.clone() } else { place.value.clone() };
+        match place.source.path.as_ref().and_then(|path| self.store.get(path)) {
+            Some(file) if Arc::ptr_eq(&file.source, &place.source) => file.locate(range),
+            _ => Lines::new(&place.source.text).locate(&place.source.name, range),
+        }
+    }
+
     pub fn interest(&self, place: &SourceField) -> Interest {
-        self.files.repository.interest(place.source.path.as_deref().unwrap_or_default())
+        self.store.interest(place.source.path.as_deref().unwrap_or_default())
     }
 
     /// Where a finding on a target as a whole goes.
     pub fn place_of(&self, target: &Target) -> Option<SourceField> {
         match &target.definition {
             Some(definition) => self.locate(&definition.at("kind").unwrap_or_else(|| definition.clone())),
-            None => Some(SourceField::start_of(&self.files.get(&target.main_file()?)?.source)),
+            None => Some(SourceField::start_of(&self.store.get(&target.main_file()?)?.source)),
         }
     }
 
@@ -137,7 +139,9 @@ impl Tracer<'_> {
 
     /// The name and the namespace that a built object has where it is written. A namespace may be empty.
     pub fn written_name(&self, document: &NodeRef, object: Node<'_>) -> Option<(String, String)> {
-        let ReadFrom::Output(position) = document.document.read_from else { return None };
+        let ReadFrom::Output(position) = document.document.read_from else {
+            return Some((object.get("metadata").name().into(), object.at("metadata.namespace").text().into()));
+        };
         match &self.targets[position].recipe {
             Recipe::Kustomize(kustomization) => kustomize::written_name(self, kustomization, object),
             Recipe::Helm(release) => {
@@ -147,10 +151,7 @@ impl Tracer<'_> {
                 };
                 Some((object.get("metadata").name().replacen(release.helm_name(), chart, 1), String::new()))
             }
-            Recipe::Files(_) => {
-                Some((object.get("metadata").name().into(), object.at("metadata.namespace").text().into()))
-            }
-            Recipe::Unknown => None,
+            Recipe::Files(_) | Recipe::Unknown => None,
         }
     }
 
@@ -177,7 +178,7 @@ impl Tracer<'_> {
                 let written = match &outer.handle {
                     _ if node.text() == holder.text() || holder.text() == "null" => return Some(outer),
                     Some(Handle::Node(string, _)) => string.inline(),
-                    Some(Handle::File(path)) => self.files.documents(path),
+                    Some(Handle::File(path)) => self.store.documents(path),
                     _ => Vec::new(),
                 };
                 match &written[..] {
@@ -197,7 +198,7 @@ impl Tracer<'_> {
             let all = items(document.node()).into_iter().filter(|item| item.kind == built.get("kind").text());
             all.map(|item| document.with(item.root)).collect::<Vec<_>>()
         };
-        self.files.documents(path).iter().flat_map(of_kind).max_by_key(|object| {
+        self.store.documents(path).iter().flat_map(of_kind).max_by_key(|object| {
             let own = object.text_at("metadata.name");
             (name.contains(own).then_some(own.len()), object.text_at("metadata.namespace") == namespace)
         })

@@ -26,7 +26,7 @@ impl<'a> Layers<'a> {
     pub fn new(tracer: &'a Tracer<'a>, charts: &[(&'a str, &Chart)], given: &[Values]) -> Self {
         let keys_from = |depth: usize| charts.iter().skip(depth + 1).map(|(name, _)| *name).collect::<Vec<_>>();
         let given = given.iter().rev().filter_map(|values| match values {
-            Values::File(path) => tracer.files.root(path),
+            Values::File(path) => tracer.store.root(path),
             Values::Inline(site) if site.text().is_empty() => Some(site.clone()),
             Values::Inline(site) => site.inline().pop(),
             Values::Parameter(parameter) => as_document(parameter),
@@ -34,7 +34,7 @@ impl<'a> Layers<'a> {
         let defaults = charts
             .iter()
             .enumerate()
-            .filter_map(|(depth, (_, chart))| Some((tracer.files.root(&chart.defaults())?, keys_from(depth))));
+            .filter_map(|(depth, (_, chart))| Some((tracer.store.root(&chart.defaults())?, keys_from(depth))));
         Self { tracer, layers: given.map(|site| (site, keys_from(0))).chain(defaults).collect() }
     }
 
@@ -163,5 +163,5 @@ fn as_document(parameter: &NodeRef) -> Option<NodeRef> {
     let innermost = if value.text() == "null" { json!(null) } else { json!(value.text()) };
     let values = name.rsplit('.').fold(innermost, |below, key| json!({key.replace('\0', "."): below}));
     let source = Arc::new(Source::stream("", values.to_string()));
-    NodeRef::roots(&source, &source.text, ReadFrom::String(value)).pop()
+    NodeRef::read(&source, &source.text, &ReadFrom::String(value)).pop()
 }

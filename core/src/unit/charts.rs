@@ -9,15 +9,8 @@ use crate::store::selection::CHART_FILE;
 pub(crate) struct Charts<'s>(HashSet<&'s str>);
 
 impl<'s> Charts<'s> {
-    pub(super) fn among(sources: &'s [Source]) -> Self {
-        Self(
-            sources
-                .iter()
-                .map(Source::place)
-                .filter(|(_, name)| *name == CHART_FILE)
-                .map(|(folder, _)| folder)
-                .collect(),
-        )
+    pub(super) fn among(sources: impl Iterator<Item = &'s Source>) -> Self {
+        Self(sources.map(Source::place).filter(|(_, name)| *name == CHART_FILE).map(|(folder, _)| folder).collect())
     }
 
     /// The folder of the chart that a file is part of: its `Chart.yaml`, its values, or one of its templates.

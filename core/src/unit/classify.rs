@@ -4,13 +4,12 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::charts::Charts;
+use super::{Doc, UnitFile};
 use crate::k8s::Kind;
-use crate::store::repository::File;
 use crate::store::selection::{KUSTOMIZATION_FILES, is_template_by_name};
-use crate::store::{Role, Source};
+use crate::store::{Role, Source, StoredFile};
 use crate::syntax::{Node, Shape};
-use crate::unit::Doc;
-use crate::unit::charts::Charts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -69,7 +68,8 @@ impl Reason {
 
 /// Whether a file is worth parsing. A broken manifest must still be, so this asks very little.
 pub(crate) fn may_matter(source: &Source) -> bool {
-    source.role == Role::Named
+    !source.is_text()
+        || source.is_too_large()
         || is_kustomization_name(source)
         || ["kind", "apiVersion"].iter().any(|word| source.text.contains(word))
 }
@@ -83,17 +83,15 @@ fn is_kustomization_name(source: &Source) -> bool {
 /// Outside a chart, braces that do not parse are a syntax error wherever an agent may be: they may as well be a prompt
 /// that lacks its quotes.
 pub(crate) fn reason<'s>(
-    source: &'s Source,
+    &UnitFile { source, role, .. }: &UnitFile<'s>,
     docs: &[Doc<'_>],
     charts: &Charts<'s>,
     may_be_an_agents: impl Fn() -> bool,
 ) -> Option<Reason> {
-    let roots = || docs.iter().filter_map(Doc::root).filter(Node::exists);
-    let mut broken = docs.iter().filter_map(|doc| Some((doc.piece.text, doc.loaded.as_ref().err()?)));
+    let roots = || docs.iter().filter_map(|doc| doc.root()).filter(Node::exists);
+    let mut broken = docs.iter().filter_map(|doc| Some((doc.text, doc.loaded.as_ref().err()?)));
     let breaks_at_braces = broken.clone().any(|(text, error)| has_action_near(text, error.span.start as usize));
-    if source.is_built {
-        None
-    } else if source.unread.is_some() {
+    if source.unread.is_some() {
         Some(Reason::NotRead)
     } else if charts.is_template(source) {
         Some(Reason::Template)
@@ -103,13 +101,13 @@ pub(crate) fn reason<'s>(
         })
     {
         Some(Reason::Kustomization)
-    } else if source.role != Role::Named
+    } else if role != Role::Named
         && (is_template_by_name(source.place().1.as_ref()) || (breaks_at_braces && !may_be_an_agents()))
     {
         Some(Reason::OtherTemplate)
     } else if roots().any(is_json_patch) || (source.text.contains("$patch") && roots().any(has_patch_directive)) {
         Some(Reason::Patch)
-    } else if roots().any(is_object) || broken.any(|(text, _)| source.role == Role::Named || mentions_type(text)) {
+    } else if roots().any(is_object) || broken.any(|(text, _)| role == Role::Named || mentions_type(text)) {
         None
     } else {
         Some(Reason::NotKubernetes)
@@ -117,10 +115,10 @@ pub(crate) fn reason<'s>(
 }
 
 /// Whether a tool that deploys all of a folder takes this file. One that is broken must not be left out in silence.
-pub(crate) fn is_manifest(file: &File) -> bool {
+pub(crate) fn is_manifest(file: &StoredFile) -> bool {
     let source = &file.source;
-    let has_object = file.documents().iter().any(|root| is_object(root.node()));
-    !is_kustomization_name(source) && (has_object || (file.documents().is_empty() && mentions_type(&source.text)))
+    let has_object = file.roots().iter().any(|root| is_object(root.node()));
+    !is_kustomization_name(source) && (has_object || (file.roots().is_empty() && mentions_type(&source.text)))
 }
 
 fn is_bare_kustomization(root: Node<'_>) -> bool {
@@ -156,7 +154,7 @@ fn has_action_near(text: &str, error: usize) -> bool {
 pub(crate) fn is_partial(docs: &[Doc<'_>]) -> bool {
     let needs_selector =
         |root: &Node<'_>| matches!(root.get("kind").text(), "Deployment" | "StatefulSet" | "DaemonSet");
-    docs.iter().filter_map(Doc::root).filter(needs_selector).any(|root| !root.at("spec.selector").exists())
+    docs.iter().filter_map(|doc| doc.root()).filter(needs_selector).any(|root| !root.at("spec.selector").exists())
 }
 
 fn is_json_patch(root: Node<'_>) -> bool {

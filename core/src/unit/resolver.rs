@@ -2,33 +2,13 @@
 
 use std::collections::HashMap;
 
+use super::kustomize::Namespace;
+use super::usage::Usage;
+use super::{Contents, Reason, UnitFile};
 use crate::k8s::{Item, Kind, items};
 use crate::model::{AgentContext, Discovery, Lookup, Object, Resolver, Sharing, Variation, Workload};
 use crate::spec::Profile;
-use crate::store::Source;
 use crate::syntax::{Location, Node, Span, variables};
-use crate::unit::kustomize::Namespace;
-use crate::unit::usage::Usage;
-use crate::unit::{Contents, File, Reason};
-
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct CheckOptions {
-    /// The namespace of objects that name none.
-    pub namespace: Option<String>,
-    /// Takes every workload for an agent.
-    pub all: bool,
-    /// The date in UTC, as `2030-01-31`. Without it, `waiver-expired` is not judged.
-    pub today: Option<String>,
-    /// The caller answers for kustomizations, charts and releases, by building them or by saying why not.
-    pub(crate) has_targets: bool,
-}
-
-impl CheckOptions {
-    pub(crate) fn beside_targets(&self) -> Self {
-        Self { has_targets: true, ..self.clone() }
-    }
-}
 
 /// Where an object came from.
 #[derive(Clone, Copy)]
@@ -48,21 +28,14 @@ pub(crate) struct FileResolver<'t> {
     by_selector: HashMap<(&'t str, &'t str, &'t str), Vec<usize>>,
     usage: Usage<'t>,
     /// For each folder with a template or a broken document, which might hold any object, one such file.
-    unclear: HashMap<&'t str, &'t File<'t>>,
+    unclear: HashMap<&'t str, &'t UnitFile<'t>>,
     /// By kind and folder, the name or namespace of an object that a pipeline fills in. Any reference may mean that object.
     unknown_names: HashMap<(Kind, &'t str), (&'t Object<'t>, Node<'t>)>,
 }
 
-/// Reads the sources, and does a job on their objects.
-pub(crate) fn with_objects<T>(
-    sources: &[Source],
-    profile: &Profile,
-    options: &CheckOptions,
-    job: impl for<'t> FnOnce(&'t FileResolver<'t>) -> T,
-) -> T {
-    let contents = Contents::read(sources, profile, options);
-    let (objects, provenance) = contents.objects(options.namespace.as_deref());
-    job(&FileResolver::new(&contents, &objects, &provenance))
+pub(super) fn with_objects<T>(contents: &Contents<'_>, job: impl FnOnce(&FileResolver<'_>) -> T) -> T {
+    let (objects, provenance) = contents.objects(contents.options.namespace.as_deref());
+    job(&FileResolver::new(contents, &objects, &provenance))
 }
 
 impl Contents<'_> {
@@ -72,7 +45,7 @@ impl Contents<'_> {
             .manifests()
             .flat_map(|(doc, read)| read.root().into_iter().flat_map(items).map(move |item| Provenance { doc, item }));
         let object = |(id, from): (usize, Provenance<'t>)| {
-            let source = self.file_of(from.doc).source;
+            let &UnitFile { source, path: file, .. } = self.file_of(from.doc);
             let Item { root, api_version, kind } = from.item;
             let read = |namespace| Object::new(root, Kind::group_of(api_version), kind, namespace, self.profile);
             let object = match self.kustomizations.namespace_for(source) {
@@ -80,8 +53,7 @@ impl Contents<'_> {
                 Some(Namespace::Default(given)) => read(namespace.or(Some(given))),
                 None => read(namespace),
             };
-            let (file, is_loose) = (source.path.as_deref(), source.is_loose);
-            (Object { id, file, is_loose, may_await_pipeline: true, ..object }, from)
+            (Object { id, file, is_loose: source.is_loose, may_await_pipeline: true, ..object }, from)
         };
         provenance.enumerate().map(object).unzip()
     }
@@ -90,7 +62,8 @@ impl Contents<'_> {
 impl<'t> FileResolver<'t> {
     fn new(contents: &'t Contents<'t>, objects: &'t [Object<'t>], provenance: &'t [Provenance<'t>]) -> Self {
         let broken = contents.manifests().filter(|(_, doc)| doc.loaded.is_err()).map(|(doc, _)| contents.file_of(doc));
-        let is_template = |file: &&File<'_>| matches!(file.passed_over, Some(Reason::Template | Reason::OtherTemplate));
+        let is_template =
+            |file: &&UnitFile<'_>| matches!(file.passed_over, Some(Reason::Template | Reason::OtherTemplate));
         let mut unclear: Vec<_> = broken.chain(contents.files.iter().filter(is_template)).collect();
         // Of several in a folder the last is kept, and one that is reported on needs no further word.
         unclear.sort_by_key(|file| file.is_reported());
@@ -99,7 +72,7 @@ impl<'t> FileResolver<'t> {
             profile: contents.profile,
             objects,
             provenance,
-            unclear: unclear.into_iter().map(|file| (file.source.place().0, file)).collect(),
+            unclear: unclear.into_iter().map(|file| (file.folder, file)).collect(),
             unknown_names: HashMap::new(),
             by_name: HashMap::new(),
             by_selector: HashMap::new(),
@@ -123,21 +96,21 @@ impl<'t> FileResolver<'t> {
         files
     }
 
-    pub fn file_of(&self, object: &Object<'_>) -> &'t File<'t> {
+    pub fn file_of(&self, object: &Object<'_>) -> &'t UnitFile<'t> {
         self.contents.file_of(self.provenance[object.id].doc)
     }
 
     /// The text of the document that holds an object.
     pub fn text_of(&self, object: &Object<'_>) -> &'t str {
-        self.contents.docs[self.provenance[object.id].doc].piece.text
+        self.contents.docs[self.provenance[object.id].doc].text
     }
 
     pub fn folder_of(&self, object: &Object<'_>) -> &'t str {
-        self.file_of(object).source.place().0
+        self.file_of(object).folder
     }
 
     /// A file in the object's folder that might hold any object, and that could not be read.
-    pub fn unclear_beside(&self, object: &Object<'_>) -> Option<&'t File<'t>> {
+    pub fn unclear_beside(&self, object: &Object<'_>) -> Option<&'t UnitFile<'t>> {
         self.unclear.get(self.folder_of(object)).copied()
     }
 
@@ -160,7 +133,7 @@ impl<'t> FileResolver<'t> {
     }
 
     pub fn discovery(&'t self) -> Discovery<'t> {
-        Discovery { profile: self.profile, resolver: self, all: self.contents.all }
+        Discovery { profile: self.profile, resolver: self, all: self.contents.options.all }
     }
 
     /// Why a workload is not judged even if it is an agent.
@@ -180,9 +153,9 @@ impl<'t> FileResolver<'t> {
     }
 
     /// Greater is nearer: the same file, the same folder, the longest shared path, and then the fewest objects between.
-    fn nearness(&self, from: &Object<'_>, to: &Object<'_>) -> impl Ord + use<> {
+    pub fn nearness(&self, from: &Object<'_>, to: &Object<'_>) -> impl Ord + use<> {
         let (a, b) = (self.file_of(from), self.file_of(to));
-        let (here, there) = (a.source.place().0, b.source.place().0);
+        let (here, there) = (a.folder, b.folder);
         let shared = here.split('/').zip(there.split('/')).take_while(|(a, b)| a == b).count();
         // Manifests put a ConfigMap before its workload and a Service after it, which settles a tie in one stream.
         let is_in_order = (to.id > from.id) == (to.kind == Some(Kind::Service));
@@ -247,10 +220,8 @@ impl<'t> Resolver<'t> for FileResolver<'t> {
     }
 
     fn variation(&self, object: &Object<'t>) -> Variation {
-        let kustomizations = || self.contents.kustomizations.using(object.file).map(|(_, one)| one);
         Variation {
-            is_moved: kustomizations().any(|one| one.moves_from(object.namespace).is_some()),
-            is_patched: kustomizations().any(|one| one.patches.is_some()),
+            is_moved: self.contents.kustomizations.using(object.file).any(|one| one.moves_from(object.namespace)),
             has_alternative: self.usage.has_alternative(object),
         }
     }

@@ -65,7 +65,7 @@ fn uses_in<'t>(files: &FileResolver<'t>, object: &'t Object<'t>) -> Vec<Use> {
     let Some(workload) = Workload::of_any_kind(object).filter(|_| !object.claims_controller()) else {
         return Vec::new();
     };
-    let discovery = Discovery { profile: files.profile, resolver: &NoResolver, all: files.contents.all };
+    let discovery = Discovery { profile: files.profile, resolver: &NoResolver, all: files.contents.options.all };
     let (sources, is_hooks) = (workload.container.get("envFrom"), object.is_hook(files.profile));
     let has_one_plain_source =
         sources.items().count() == 1 && sources.items().all(|source| source.get("prefix").is_empty());

@@ -1,30 +1,54 @@
 //! The finding on a target that may hold an agent and has no output.
 
-use super::judge::{Judged, Traced};
-use super::masking::{Masks, secrets_in, with_fragments};
-use super::remedy::Remedy;
-use crate::engine::RuleSet;
+use std::collections::HashSet;
+
+use super::masking::{secrets_in, secrets_of_generators};
+use super::quoting::without_secrets;
+use super::suspicion::may_hold_agent;
+use super::{Occurrence, Ruling};
+use crate::engine::{Finding, RuleSet};
 use crate::rules::build;
 use crate::rules::not_checked::{self, Gap, Obstacle};
+use crate::spec::Profile;
 use crate::spec::standard::WAIVERS;
 use crate::store::node_ref::NodeRef;
-use crate::store::paths;
 use crate::store::selection::is_kustomization;
-use crate::syntax::{Severity, clip, range_in, yaml};
+use crate::store::{StoredFile, paths};
+use crate::syntax::{Severity, clip, range_in};
 use crate::targets::{BuildState, ChartSource, Recipe, Release, TREE, Target, Values};
 use crate::trace::{SourceField, Tracer};
+use crate::unit::CheckOptions;
 
 const MAX_MESSAGE_CHARACTERS: usize = 600;
 
-pub(super) fn report(tracer: &Tracer<'_>, target: &Target, rules: &RuleSet<'_>, judged: &mut Judged) {
+/// `agents` are the names of those in the targets that were built.
+pub(super) fn rule(
+    tracer: &Tracer<'_>,
+    position: usize,
+    profile: &Profile,
+    options: &CheckOptions,
+    agents: &HashSet<String>,
+) -> Ruling {
+    let target = &tracer.targets[position];
+    let may_hold_agent = options.all || may_hold_agent(tracer, target, profile, agents);
+    let mut ruling = Ruling { target: Some(position), may_hold_agent, ..Ruling::default() };
+    if may_hold_agent {
+        report(tracer, target, &RuleSet::new(profile), &mut ruling);
+        ruling.secrets.extend(secrets_of_generators(target, tracer.store));
+    }
+    ruling
+}
+
+fn report(tracer: &Tracer<'_>, target: &Target, rules: &RuleSet<'_>, ruling: &mut Ruling) {
     let mut add = |rule, place: Option<SourceField>, message: &str, help: &str| {
         let Some(place) = place.or_else(|| tracer.place_of(target)) else { return };
         let annotation =
             target.definition.as_ref().map(|object| object.node().at("metadata.annotations").get(WAIVERS).text());
         let is_waived = rules.waivers(annotation.unwrap_or_default()).iter().any(|waiver| waiver.rule == rule);
-        let finding = rules.file_finding(rule, place.location(false), message, help);
-        judged.findings.extend(finding.map(|finding| Traced { finding, is_waived, remedy: Remedy::None }));
-        judged.sources.push(place.source);
+        let Some(finding) = rules.file_finding(rule, tracer.location(&place, false), message, help) else { return };
+        let finding = Finding { targets: vec![target.name.clone()], ..finding };
+        ruling.occurrences.push(Occurrence { is_waived, ..Occurrence::apart(finding, ruling.target) });
+        ruling.sources.push(place.source);
     };
     let mut not_built = |obstacle, place| {
         let gap = Gap::Target(obstacle);
@@ -82,15 +106,13 @@ fn message(tracer: &Tracer<'_>, target: &Target, said: &str) -> String {
         .split("Use --debug flag")
         .next()
         .unwrap_or(cause);
-    let cause = cause.replace(&format!("{}/", tracer.files.repository.top(&target.folder)), "");
+    let cause = cause.replace(&format!("{}/", tracer.store.top(&target.folder)), "");
 
-    let files = target.inputs.used.iter().filter_map(|path| tracer.files.get(path));
+    let files = target.inputs.used.iter().filter_map(|path| tracer.store.get(path));
     let defined = target.definition.iter().map(NodeRef::document_text);
     let secrets = files.flat_map(|file| secrets_in(&file.source.text)).chain(defined.flat_map(secrets_in));
-    let mut masks = Masks(secrets.flat_map(with_fragments).collect());
-    // Paths are shown anyway, and a hole in one would give its word away.
-    masks.0.retain(|word| !target.inputs.used.iter().any(|path| path.contains(word)));
-    let shown = masks.redact_message(&cause);
+    let secrets: Vec<_> = secrets.chain(secrets_of_generators(target, tracer.store)).collect();
+    let shown = without_secrets(&cause, &secrets, target.inputs.used.iter());
     let clipped = clip(&shown, MAX_MESSAGE_CHARACTERS);
     format!("the build fails: {clipped}{}", if clipped.len() < shown.len() { "…" } else { "" })
 }
@@ -113,12 +135,13 @@ fn place(tracer: &Tracer<'_>, target: &Target, said: &str) -> Option<SourceField
         said.rfind(path.as_str()).map(|at| at + path.len()).or(in_folder.map(|at| at + usize::from(is_named)))
     };
     let (_, path) = target.inputs.used.iter().filter_map(|path| Some((mention(path)?, path))).max()?;
-    let source = &tracer.files.get(path)?.source;
+    let file = tracer.store.get(path)?;
+    let source = &file.source;
     let line = last_line_named(said, path).and_then(|number| source.text.lines().nth(number.checked_sub(1)?));
     let value = match line.map(str::trim) {
         Some(line) => range_in(&source.text, line),
         None if source.text.contains("{{") => 0..0,
-        None => first_fault(&source.text).unwrap_or_default(),
+        None => first_fault(&file).unwrap_or_default(),
     };
     Some(SourceField { value, ..SourceField::start_of(source) })
 }
@@ -130,7 +153,7 @@ fn unmatched_patch(tracer: &Tracer<'_>, target: &Target, said: &str) -> Option<N
         kind.split('.').next() == Some(root.text_at("kind"))
             && name.starts_with(&format!("{}.", root.text_at("metadata.name")))
     };
-    let mut documents = target.inputs.used.iter().flat_map(|path| tracer.files.documents(path)).filter(is_meant);
+    let mut documents = target.inputs.used.iter().flat_map(|path| tracer.store.documents(path)).filter(is_meant);
     // If the object has that name too, it is the namespace that differs, and either may be wrong.
     documents.next().filter(|_| documents.next().is_none())?.at("metadata.name")
 }
@@ -141,9 +164,9 @@ fn last_line_named(said: &str, path: &str) -> Option<usize> {
     said.split(&format!("{path}:")).skip(1).filter_map(number).last()
 }
 
-fn first_fault(text: &str) -> Option<std::ops::Range<usize>> {
-    yaml::split(text).into_iter().find_map(|piece| {
-        let span = yaml::load_with_variables(piece).err()?.span.range();
-        Some(piece.start + span.start..piece.start + span.end)
+fn first_fault(file: &StoredFile) -> Option<std::ops::Range<usize>> {
+    file.documents().iter().find_map(|document| {
+        let span = document.loaded.as_ref().err()?.span.range();
+        Some(document.range.start + span.start..document.range.start + span.end)
     })
 }

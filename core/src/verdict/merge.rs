@@ -1,71 +1,59 @@
-//! Joins the verdicts on targets. A fault that several share is one finding.
+//! Joins what was found in all units. A fault that several agents or targets share is one finding.
 
 use std::collections::{HashMap, HashSet};
 
-use super::judge::Judged;
-use super::{Checked, Coverage, Masks};
+use super::{Fault, Occurrence};
 use crate::engine::Finding;
 use crate::rules::{build, syntax};
-use crate::syntax::{Location, Severity};
-use crate::verdict::report::{Report, Scope};
+use crate::syntax::Severity;
 
-/// What is the same for one fault in every target.
-pub(crate) type Fault = (Location, String, String, Severity);
-
-pub(crate) fn fault(finding: &Finding) -> Fault {
-    (finding.location.clone(), finding.fingerprint.clone(), finding.message.clone(), finding.severity)
-}
-
-pub(crate) fn join(as_written: Report, judged: Vec<Judged>) -> Checked {
-    let (mut sources, mut masks, mut reports) = (Vec::new(), Masks::default(), Vec::new());
-    let (mut findings, mut positions, mut waived) = (Vec::<Finding>::new(), HashMap::new(), HashSet::new());
-    for target in judged {
-        for traced in target.findings {
-            if traced.is_waived {
-                waived.insert(fault(&traced.finding));
-                continue;
-            }
-            let position = *positions.entry(fault(&traced.finding)).or_insert(findings.len());
-            match findings.get_mut(position) {
-                Some(known) => share(known, traced.finding),
-                None => findings.push(traced.finding),
-            }
+/// The faults in order of their places, and how many more were waived.
+pub(super) fn faults(occurrences: Vec<Occurrence>) -> (Vec<Fault>, usize) {
+    let (mut faults, mut positions, mut waived) = (Vec::<Fault>::new(), HashMap::new(), HashSet::new());
+    for occurrence in occurrences {
+        let Finding { location, fingerprint, message, severity, targets, .. } = &occurrence.finding;
+        let identity = (location.clone(), fingerprint.clone(), message.clone(), *severity, targets.is_empty());
+        if occurrence.is_waived {
+            waived.insert(identity);
+            continue;
         }
-        sources.extend(target.sources);
-        masks.0.extend(target.secrets);
-        reports.push(target.report);
+        let position = *positions.entry(identity).or_insert(faults.len());
+        match faults.get_mut(position) {
+            Some(known) => known.add(occurrence),
+            None => faults.push(Fault { finding: occurrence.finding.clone(), occurrences: vec![occurrence] }),
+        }
     }
-    // `syntax` says better what is wrong with a file that cannot be read.
-    let is_unreadable = |finding: &&Finding| finding.rule == syntax::RULE.id && finding.severity == Severity::Error;
-    let unreadable: HashSet<_> =
-        as_written.findings.iter().filter(is_unreadable).map(|finding| &finding.location.file).collect();
-    findings.retain(|finding| finding.rule != build::RULE.id || !unreadable.contains(&finding.location.file));
-    // An Agent that a kustomization expands is judged by itself too, and that finding is at the field.
-    let of_documents =
-        as_written.findings.iter().filter(|it| it.object.as_ref().is_some_and(|object| is_document(&object.kind)));
-    let said: HashSet<_> = of_documents.map(|finding| (&finding.location.file, finding.rule)).collect();
-    findings.retain(|finding| !said.contains(&(&finding.location.file, finding.rule)));
-    findings.iter_mut().for_each(|finding| finding.targets.sort());
-
-    let shared = Report { findings, waived: waived.len(), ..Report::default() };
-    let mut report: Report = [as_written, shared].into_iter().chain(reports).collect();
-    report.targets.sort_by(|a, b| a.name.cmp(&b.name));
-    let built: HashSet<_> =
-        report.agents.iter().filter(|agent| agent.target.is_some()).map(|agent| agent.file.clone()).collect();
-    report.agents.retain(|agent| agent.target.is_some() || !is_document(&agent.kind) || !built.contains(&agent.file));
-    let mut seen = HashSet::new();
-    sources.retain(|source| seen.insert(source.name.clone()));
-    Checked { report, sources, masks, unbuilt: Vec::new(), coverage: Coverage::default(), scope: Scope::default() }
+    drop_echoes(&mut faults);
+    for Fault { finding, .. } in &mut faults {
+        finding.targets.sort();
+        finding.targets.dedup();
+    }
+    faults.sort_by(|a, b| a.finding.location.cmp(&b.finding.location));
+    (faults, waived.len())
 }
 
-fn is_document(kind: &str) -> bool {
-    matches!(kind, "Agent" | "Pipeline")
+impl Fault {
+    /// A fix is offered only if every occurrence has one, and is as unsafe as the least safe of them.
+    fn add(&mut self, other: Occurrence) {
+        self.finding.targets.extend(other.finding.targets.iter().cloned());
+        self.finding.fix = self.finding.fix.zip(other.finding.fix).map(|(own, other)| own.max(other));
+        self.occurrences.push(other);
+    }
 }
 
-fn share(known: &mut Finding, other: Finding) {
-    if !other.targets.iter().all(|target| known.targets.contains(target)) {
-        known.targets.extend(other.targets);
+/// Takes out what a target says of a file, where the file's own finding says it better.
+fn drop_echoes(faults: &mut Vec<Fault>) {
+    let mut said_better = HashSet::new();
+    for Fault { finding, .. } in faults.iter().filter(|fault| fault.finding.targets.is_empty()) {
+        if finding.rule == syntax::RULE.id && finding.severity == Severity::Error {
+            said_better.insert((finding.location.file.clone(), build::RULE.id));
+        }
+        // An Agent that a kustomization expands is judged by itself too, and that finding is at the field.
+        if finding.object.as_ref().is_some_and(|object| matches!(&*object.kind, "Agent" | "Pipeline")) {
+            said_better.insert((finding.location.file.clone(), finding.rule));
+        }
     }
-    known.built_fingerprints.extend(other.built_fingerprints);
-    known.fix = known.fix.zip(other.fix).map(|(own, other)| own.max(other));
+    faults.retain(|Fault { finding, .. }| {
+        finding.targets.is_empty() || !said_better.contains(&(finding.location.file.clone(), finding.rule))
+    });
 }

@@ -1,113 +1,187 @@
-//! Checks and fixes a repository as it is deployed: each target by what it builds to, and other files as they are written.
+//! The verdict: the units, their agents, and each finding with the agents and units that it holds in. Every output is a view of it.
 
+mod agents;
 mod baseline;
-pub(crate) mod check;
+mod built;
+mod checkout;
 mod coverage;
 mod failure;
-pub(crate) mod judge;
 pub(crate) mod masking;
-pub(crate) mod merge;
-mod parts;
-pub(crate) mod remedy;
-pub(crate) mod report;
+mod merge;
+mod plain;
+mod quoting;
+mod remedy;
+mod report;
 mod roster;
 mod suspicion;
 mod unused;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-pub(crate) use coverage::Coverage;
+pub(crate) use agents::{JudgedAgent, Render};
+pub use baseline::{Baseline, UNNAMED_STREAM};
+pub use checkout::Refusal;
+pub(crate) use checkout::{Checkout, Focus, Listing};
+pub(crate) use coverage::{Coverage, Treatment};
 pub use masking::Masks;
-pub(crate) use parts::{Part, check_and_read};
+pub(crate) use remedy::{Remedy, TracedEdit};
+pub use report::{Conclusion, Report, TargetStatus, TargetSummary};
+pub use roster::Roster;
 
-pub(crate) use self::coverage::Left;
-use self::judge::{Judged, judge};
-use crate::parallel::map_each;
-use crate::render::as_generator;
-use crate::store::repository::{Edits, Files};
-use crate::store::selection::Batch;
-use crate::store::{Repository, Role, Source};
-use crate::targets::{BuildOptions, Builder, Builds, Target, discover};
-use crate::trace::Tracer;
-use crate::unit::CheckOptions;
-use crate::verdict::report::{Baseline, Report, Scope};
+use crate::engine::Finding;
+use crate::judge::PassedOver;
+use crate::spec::Profile;
+use crate::store::{FileId, Source, StoredFile};
+use crate::targets::{Output, Target};
+use crate::unit::Unit;
 
-/// What a shell has read, and the means to read and build the rest.
-pub struct Checkout<'a> {
-    /// The files that the user asked about, with their context.
-    pub batches: &'a [Batch],
-    pub repository: &'a dyn Repository,
-    pub builder: &'a dyn Builder,
-    pub check: &'a CheckOptions,
-    pub build: &'a BuildOptions,
-}
-
-pub struct Checked {
-    pub report: Report,
-    /// The files of targets that findings point into.
-    pub sources: Vec<Arc<Source>>,
+pub struct Verdict {
     pub masks: Masks,
+    /// The profiles that cannot be used. Nothing under them was checked.
+    pub refused: Vec<Refusal>,
+    pub(crate) checkout: Checkout,
+    pub(crate) targets: Vec<Target>,
+    pub(crate) units: Vec<Unit>,
+    pub(crate) coverage: Arc<Coverage>,
+    /// By file, line and column.
+    pub(crate) faults: Vec<Fault>,
+    pub(crate) waived: usize,
+    /// An Agent is not listed beside what it was rendered to.
+    pub(crate) agents: Vec<JudgedAgent>,
+    pub(crate) renders: Vec<Render>,
+    pub(crate) passed_over: Vec<PassedOver>,
+    /// For each object of each agent in plain files: the file of the workload, and the name of the object's file.
+    pub(crate) files_of_agents: Vec<(Arc<StoredFile>, String)>,
+    /// The files that targets' findings point into.
+    pub(crate) traced_sources: Vec<Arc<Source>>,
+}
+
+/// One finding, wherever it holds.
+pub(crate) struct Fault {
+    pub finding: Finding,
+    pub occurrences: Vec<Occurrence>,
+}
+
+/// A finding in one unit, or on one target that has none.
+pub(crate) struct Occurrence {
+    /// It points at the text to change.
+    pub finding: Finding,
+    pub is_waived: bool,
+    /// The position of its target.
+    pub target: Option<usize>,
+    /// The file of the unit that holds it.
+    pub file: Option<FileId>,
+    pub object: Option<ObjectId>,
+    pub agents: Vec<ObjectId>,
+    pub remedy: Remedy,
+}
+
+/// An object among those of all units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ObjectId {
+    pub unit: usize,
+    pub object: usize,
+}
+
+/// A judgement in terms of the user's files, or what is said of a target that was not built.
+#[derive(Default)]
+struct Ruling {
+    target: Option<usize>,
+    occurrences: Vec<Occurrence>,
+    agents: Vec<JudgedAgent>,
+    passed_over: Vec<PassedOver>,
+    files_of_agents: Vec<(Arc<StoredFile>, String)>,
+    /// Set if its target was not built, and has some sign of an agent.
+    may_hold_agent: bool,
+    /// The files that its findings were traced into, and the texts in them that must not be shown.
+    sources: Vec<Arc<Source>>,
+    secrets: Vec<String>,
+}
+
+impl Occurrence {
+    /// One that is about no object of a unit.
+    fn apart(finding: Finding, target: Option<usize>) -> Self {
+        Self { finding, is_waived: false, target, file: None, object: None, agents: Vec::new(), remedy: Remedy::None }
+    }
+}
+
+impl Verdict {
+    fn new(
+        checkout: Checkout,
+        targets: Vec<Target>,
+        units: Vec<Unit>,
+        coverage: Arc<Coverage>,
+        rulings: Vec<Ruling>,
+        refused: Vec<Refusal>,
+    ) -> Self {
+        let mut all = Ruling::default();
+        for ruling in rulings {
+            all.occurrences.extend(ruling.occurrences);
+            all.agents.extend(ruling.agents);
+            all.passed_over.extend(ruling.passed_over);
+            all.files_of_agents.extend(ruling.files_of_agents);
+            all.sources.extend(ruling.sources);
+            all.secrets.extend(ruling.secrets);
+        }
+        let (mut faults, waived) = merge::faults(all.occurrences);
+        let renders = agents::renders(&all.agents);
+        let agents = agents::list(all.agents, &renders, &mut faults);
+        let (passed_over, files_of_agents) = (all.passed_over, all.files_of_agents);
+        let (masks, traced_sources) = (Masks::new(all.secrets), all.sources);
+        Self {
+            masks,
+            refused,
+            checkout,
+            targets,
+            units,
+            coverage,
+            faults,
+            waived,
+            agents,
+            renders,
+            passed_over,
+            files_of_agents,
+            traced_sources,
+        }
+    }
+
+    /// The files that findings point into, with the text that they were found in.
+    pub fn sources(&self) -> Vec<Arc<Source>> {
+        let findings = self.faults.iter().map(|fault| &fault.finding);
+        let places = findings.flat_map(|it| it.related.iter().map(|related| &related.location).chain([&it.location]));
+        let mut names: HashSet<_> = places.map(|place| &place.file).collect();
+        let listed =
+            self.checkout.listing.members().map(|member| self.checkout.store.current(&member.file).source.clone());
+        self.traced_sources.iter().cloned().chain(listed).filter(|source| names.remove(&source.name)).collect()
+    }
+
+    /// The profile of each unit.
+    pub fn profiles(&self) -> impl Iterator<Item = &Profile> {
+        let mut seen = HashSet::new();
+        self.units.iter().filter(move |unit| seen.insert(Arc::as_ptr(&unit.profile))).map(|unit| &*unit.profile)
+    }
+
     /// The names of the files whose targets were not built, and which were therefore judged in part or not at all.
-    pub unbuilt: Vec<String>,
-    pub(crate) coverage: Coverage,
-    pub(crate) scope: Scope,
-}
-
-impl Checked {
-    /// Like [`Baseline::subtract_from`], but an environment that was not asked about is not taken to have moved.
-    /// `is_another_file` tells whether a recorded file is still there, and is not the one that has the second name now.
-    pub fn subtract(&mut self, baseline: &Baseline, is_another_file: &dyn Fn(&str, &str) -> bool) {
-        baseline.subtract_within(&mut self.report, &self.scope, is_another_file);
+    pub fn unbuilt(&self) -> Vec<String> {
+        let is_unbuilt = |treatment| matches!(treatment, Some(Treatment::OtherTeams | Treatment::Patched));
+        let members = self.checkout.listing.members().filter(|member| is_unbuilt(self.coverage.of_member(member)));
+        members.map(|member| member.file.source.name.clone()).collect()
     }
-}
 
-/// # Errors
-/// Why the profile of a target cannot be used.
-pub fn check_repository(checkout: &Checkout<'_>) -> Result<Checked, String> {
-    check_and_visit(checkout, &mut |_, _| {})
-}
-
-/// `visit` gets the targets while what they built is still at hand.
-fn check_and_visit(checkout: &Checkout<'_>, visit: &mut dyn FnMut(&Tracer<'_>, &Coverage)) -> Result<Checked, String> {
-    let edits = Edits::new();
-    let files = Files::new(checkout.repository, &edits, as_generator);
-    let targets =
-        discover(&files, checkout.build, checkout.check.namespace.as_deref(), &mut Builds::new(checkout.builder));
-    let tracer = Tracer { files: &files, targets: &targets };
-    let judged = judge_all(&tracer, checkout.check)?;
-    let coverage = Coverage::of(&targets, &judged);
-    let mut as_written: Report =
-        checkout.batches.iter().map(|batch| coverage.check(batch, checkout.check, &checkout.build.variables)).collect();
-    as_written.findings.extend(unused::findings(&tracer, &judged)?);
-    visit(&tracer, &coverage);
-
-    let sources = || checkout.batches.iter().flat_map(|batch| &batch.sources);
-    let name = |source: &Source| source.name.clone();
-    // A file may answer references under one profile, and be judged under another.
-    let mut context: HashSet<_> = sources().filter(|source| source.role == Role::Context).map(name).collect();
-    for judged in sources().filter(|source| source.role != Role::Context) {
-        context.remove(&judged.name);
+    /// Judges some plain files again, and gives their findings.
+    pub(crate) fn findings_of(&self, unit: &Unit) -> Vec<Finding> {
+        let ruling = plain::rule(&self.checkout.store, 0, unit, &self.coverage, None);
+        merge::faults(ruling.occurrences).0.into_iter().map(|fault| fault.finding).collect()
     }
-    let scope = Scope {
-        targets: targets.iter().filter(|target| !target.is_redundant).map(|target| target.name.clone()).collect(),
-        streams: sources().filter(|source| source.path.is_none()).map(name).collect(),
-        context,
-    };
-    let is_unbuilt =
-        |source: &&Source| matches!(coverage.left_of(source), Some(Left::NothingOfOurs | Left::Unpatchable));
-    let unbuilt = sources().filter(is_unbuilt).map(name).collect();
-    Ok(Checked { scope, unbuilt, coverage, ..merge::join(as_written, judged) })
-}
 
-pub(crate) fn judge_all(tracer: &Tracer<'_>, options: &CheckOptions) -> Result<Vec<Judged>, String> {
-    let wanted = tracer.targets.iter().enumerate().filter(|(_, target)| target.is_wanted());
-    let (built, unbuilt): (Vec<_>, Vec<_>) = wanted.partition(|(_, target)| target.output().is_some());
-    let judge_each = |targets: Vec<(usize, &Target)>, agents: HashSet<String>| -> Result<Vec<Judged>, String> {
-        map_each(targets, |(position, _)| judge(tracer, position, options, &agents)).into_iter().collect()
-    };
-    let mut judged = judge_each(built, HashSet::new())?;
-    let agents = judged.iter().flat_map(|one| &one.report.agents).map(|agent| agent.name.clone()).collect();
-    judged.extend(judge_each(unbuilt, agents)?);
-    Ok(judged)
+    /// By their names, the outputs of the targets in which no finding has a fix.
+    fn settled_outputs(&self) -> HashMap<&str, &Output> {
+        let occurrences = self.faults.iter().flat_map(|fault| &fault.occurrences);
+        let open: HashSet<_> =
+            occurrences.filter(|it| !matches!(it.remedy, Remedy::None)).map(|it| it.target).collect();
+        let settled =
+            self.targets.iter().enumerate().filter(|(position, it)| it.is_wanted() && !open.contains(&Some(*position)));
+        settled.filter_map(|(_, target)| Some((target.name.as_str(), target.output()?))).collect()
+    }
 }

@@ -1,14 +1,12 @@
-//! The result of checking files.
+//! The verdict as the command's JSON has it.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-pub(crate) use super::baseline::Scope;
-pub use super::baseline::{Baseline, UNNAMED_STREAM};
-pub use super::roster::Roster;
-
-use crate::engine::{Finding, ObjectName};
+use super::Verdict;
+use crate::engine::Finding;
+use crate::judge::{AgentName, PassedOver};
 use crate::syntax::{Safety, Severity};
-use crate::unit::Reason;
+use crate::targets::{BuildState, Target};
 
 /// Serialised, this is the command's JSON output.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -59,21 +57,6 @@ pub enum Conclusion {
     NoAgent,
 }
 
-impl Default for Report {
-    fn default() -> Self {
-        Self {
-            version: 1,
-            findings: Vec::new(),
-            agents: Vec::new(),
-            passed_over: Vec::new(),
-            waived: 0,
-            baselined: 0,
-            baseline_unused: 0,
-            targets: Vec::new(),
-        }
-    }
-}
-
 impl Report {
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
@@ -96,43 +79,28 @@ impl Report {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct AgentName {
-    /// The kind of its workload; or `Pipeline`; or `Agent` or `ConfigMap` if its workload was not seen.
-    pub kind: String,
-    pub namespace: String,
-    pub name: String,
-    pub file: String,
-    /// The target that deploys it. One that several deploy is listed for each.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub target: Option<String>,
-}
-
-/// A file, or a workload in one, that the standard's rules were not run on.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct PassedOver {
-    pub file: String,
-    /// `None` for the whole file.
-    pub object: Option<ObjectName>,
-    pub reason: Reason,
-}
-
-/// Joins the reports on files that have different profiles.
-impl FromIterator<Report> for Report {
-    fn from_iter<I: IntoIterator<Item = Self>>(reports: I) -> Self {
-        let mut all = Self::default();
-        for report in reports {
-            all.findings.extend(report.findings);
-            all.agents.extend(report.agents);
-            all.passed_over.extend(report.passed_over);
-            all.waived += report.waived;
-            all.baselined += report.baselined;
-            all.baseline_unused += report.baseline_unused;
-            all.targets.extend(report.targets);
+impl Verdict {
+    pub fn report(&self) -> Report {
+        let summary = |target: &Target| TargetSummary {
+            name: target.name.clone(),
+            path: self.checkout.store.label(&target.folder),
+            status: match target.state {
+                BuildState::Built(_) => TargetStatus::Built,
+                BuildState::Failed(_) => TargetStatus::Failed,
+                BuildState::NotBuilt(..) | BuildState::Skipped => TargetStatus::NotBuilt,
+            },
+        };
+        let mut targets: Vec<_> = self.targets.iter().filter(|target| target.is_wanted()).map(summary).collect();
+        targets.sort_by(|a, b| a.name.cmp(&b.name));
+        Report {
+            version: 1,
+            findings: self.faults.iter().map(|fault| fault.finding.clone()).collect(),
+            agents: self.agents.iter().map(|agent| agent.name.clone()).collect(),
+            passed_over: self.passed_over.clone(),
+            waived: self.waived,
+            baselined: 0,
+            baseline_unused: 0,
+            targets,
         }
-        all.findings.sort_by(|a, b| a.location.cmp(&b.location));
-        all
     }
 }

@@ -1,32 +1,21 @@
-//! The agents of a report, each once, and which of them a finding is about. Names repeat from one environment to the next.
+//! Which agents a finding is about, in a stored report from before findings listed their `agents`.
 
 use std::collections::HashMap;
 
-use super::report::AgentName;
-use crate::store::paths;
+use crate::judge::AgentName;
 
-#[derive(Debug, Default, PartialEq)]
-pub struct Roster {
-    /// An Agent whose rendered workload is listed is not listed itself.
-    pub agents: Vec<AgentName>,
+#[derive(Debug)]
+pub struct Roster<'a> {
+    agents: &'a [AgentName],
     /// Positions in `agents`, by `namespace/name`.
     by_name: HashMap<String, Vec<usize>>,
 }
 
-impl Roster {
-    pub fn new(listed: &[AgentName]) -> Self {
-        let all = Self::index(listed.to_vec());
-        let is_rendered = |document: &AgentName| {
-            let mut namesakes = all.by_name[&key(document)].iter().map(|&position| &all.agents[position]);
-            namesakes.any(|other| other.kind != "Agent" && paths::is_beside_or_below(&other.file, &document.file))
-        };
-        Self::index(listed.iter().filter(|agent| agent.kind != "Agent" || !is_rendered(agent)).cloned().collect())
-    }
-
-    fn index(agents: Vec<AgentName>) -> Self {
+impl<'a> Roster<'a> {
+    pub fn new(agents: &'a [AgentName]) -> Self {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for (position, agent) in agents.iter().enumerate() {
-            by_name.entry(key(agent)).or_default().push(position);
+            by_name.entry(format!("{}/{}", agent.namespace, agent.name)).or_default().push(position);
         }
         Self { agents, by_name }
     }
@@ -48,10 +37,6 @@ impl Roster {
     }
 }
 
-fn key(agent: &AgentName) -> String {
-    format!("{}/{}", agent.namespace, agent.name)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -62,18 +47,11 @@ mod tests {
     }
 
     #[test]
-    fn an_agent_and_what_it_was_rendered_to_are_one() {
-        let rendered = agent("Deployment", "a/k8s/deployment.yaml", None);
-        let elsewhere = agent("Agent", "ab/agent.yaml", None);
-        let roster = Roster::new(&[agent("Agent", "a/agent.yaml", None), rendered.clone(), elsewhere.clone()]);
-        assert_eq!(roster.agents, [rendered, elsewhere]);
-    }
-
-    #[test]
     fn a_finding_belongs_to_its_own_environment() {
         let plain = ["dev/app.yaml", "prod/app.yaml"].map(|file| agent("Deployment", file, None));
         let built = ["eu", "us"].map(|target| agent("Deployment", "base/app.yaml", Some(target)));
-        let roster = Roster::new(&[plain, built].concat());
+        let agents = [plain, built].concat();
+        let roster = Roster::new(&agents);
         assert_eq!(roster.owners("agents/a", "prod/config.yaml", &[]), [1]);
         assert_eq!(roster.owners("agents/a", "shared/config.yaml", &[]), [0, 1]);
         assert_eq!(roster.owners("agents/a", "base/app.yaml", &["us".into()]), [3]);

@@ -23,9 +23,9 @@ pub(super) fn may_hold_agent(
 fn text_of(tracer: &Tracer<'_>, target: &Target) -> String {
     let reached = tracer.targets.iter().filter(|other| target.may_deploy(other));
     let mut paths: BTreeSet<_> = reached.chain([target]).flat_map(|target| target.inputs.used.clone()).collect();
-    let below = target.reach.iter().flat_map(|folder| tracer.files.repository.files_below(folder));
+    let below = target.reach.iter().flat_map(|folder| tracer.store.files_below(folder).to_vec());
     paths.extend(below.filter(|path| is_worth_reading(path.as_ref())));
-    let files = paths.iter().filter_map(|path| tracer.files.get(path));
+    let files = paths.iter().filter_map(|path| tracer.store.get(path));
     let mut text: String = files.map(|file| format!("{}\n", file.source.text)).collect();
 
     let values = if let Recipe::Helm(release) = &target.recipe { &release.values[..] } else { &[] };
@@ -40,7 +40,7 @@ fn text_of(tracer: &Tracer<'_>, target: &Target) -> String {
 /// An overlay whose base has moved still names what it changes.
 fn patches_one_of(tracer: &Tracer<'_>, target: &Target, agents: &HashSet<String>) -> bool {
     let names_agent = |node: Node<'_>| node.key() == "name" && agents.contains(node.text().trim_end_matches("-config"));
-    let mut documents = target.inputs.used.iter().flat_map(|path| tracer.files.documents(path));
+    let mut documents = target.inputs.used.iter().flat_map(|path| tracer.store.documents(path));
     let has_lost_base = target.inputs.missing.as_ref().is_some_and(|reference| reference.text().starts_with("../"));
     matches!(target.state, BuildState::Failed(_))
         && has_lost_base

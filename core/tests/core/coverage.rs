@@ -1,6 +1,8 @@
 //! Whatever may be an agent's is judged, or the report says that it was not.
 
-use plimsoll_core::shell::not_imported;
+use plimsoll_core::import::{GAP_RULES, not_imported};
+use plimsoll_core::session::{Session, SessionOptions};
+use plimsoll_core::store::{Layout, ProfileChoice};
 use plimsoll_core::{CheckOptions, Profile, Reason, Role, Source, check};
 
 use crate::{ENV, NONE, broken, broken_in, env, findings, sample, sample_files, tree};
@@ -31,10 +33,8 @@ fn a_chart_that_may_hold_an_agent_gets_one_warning() {
         ]
     };
     assert_eq!(in_tree(&chart("account: agents-sa")), ["not-checked shop/Chart.yaml:1"]);
-    assert_eq!(in_tree(&chart("labels: {component: agent}\nnamespace: 'agents'")), ["not-checked shop/Chart.yaml:1"]);
-    for others in
-        ["account: build-agents-sa", "app.kubernetes.io/component: agent\nnamespace: agents", "component: agent"]
-    {
+    assert_eq!(in_tree(&chart("namespace: 'agents'")), ["not-checked shop/Chart.yaml:1"]);
+    for others in ["account: build-agents-sa", "app.kubernetes.io/component: agent", "component: agent"] {
         assert_eq!(in_tree(&chart(others)), NONE, "{others}");
     }
     assert_eq!(in_tree(&[("envs/prod/values.yaml", "account: agents-sa")]), ["not-checked envs/prod/values.yaml:1"]);
@@ -49,7 +49,10 @@ fn a_file_is_a_helm_template_by_where_it_lies() {
     assert_eq!(broken_in(&tree(&[("Chart.yaml", CHART), ("k8s/a.yaml", &prompt)]), "")[..1], ["service-account"]);
     assert_eq!(broken_in(&tree(&[("Chart.yaml", CHART), ("templates/a.yaml", &prompt)]), ""), ["not-checked"]);
     let plain = sample(&[("agents-sa", "admin")]);
-    assert_eq!(broken_in(&tree(&[("Chart.yaml", CHART), ("templates/a.yaml", &plain)]), ""), ["service-account"]);
+    assert_eq!(
+        broken_in(&tree(&[("Chart.yaml", CHART), ("templates/a.yaml", &plain)]), ""),
+        ["not-checked", "service-account"]
+    );
 }
 
 #[test]
@@ -74,7 +77,13 @@ fn silencing_syntax_hides_no_agent() {
         assert_eq!(broken_in(&other, profile), NONE);
     }
     let silent = Profile::parse("rules: {syntax: off, not-checked: off}").unwrap();
-    assert_eq!(not_imported(&agent, &silent, &CheckOptions::default()).findings[0].rule, "syntax");
+    let options = SessionOptions {
+        profile: ProfileChoice::Given(silent.into()),
+        fixed_rules: GAP_RULES,
+        ..SessionOptions::default()
+    };
+    let verdict = Session::in_memory(agent, Layout::OneRepository, options).judge().unwrap();
+    assert_eq!(not_imported(&verdict).findings[0].rule, "syntax");
 }
 
 #[test]
@@ -148,36 +157,36 @@ fn a_value_that_a_rule_needs_and_cannot_know_is_reported() {
 }
 
 #[test]
-fn a_kustomization_that_may_change_an_agent_is_reported() {
-    let agent = sample(&[]);
-    let overlay = |lines: &str, profile| {
+fn a_kustomization_of_an_agent_is_reported_and_another_team_s_is_not() {
+    let agent = sample(&[("agents-sa", "admin")]);
+    let overlay = |lines: &str| {
         let top = format!("resources: [../../middle]\n{lines}");
-        let sources = tree(&[
+        in_tree(&[
             ("base/agent.yaml", &agent),
             ("base/kustomization.yaml", "resources: [agent.yaml]"),
             ("middle/kustomization.yml", "bases: [../base]"),
             ("envs/prod/kustomization.yaml", &top),
             ("redis/kustomization.yaml", "resources: [redis.yaml]\nnamePrefix: a-"),
-        ]);
-        places(&sources, profile)
+        ])
     };
-    let images = "images: [{name: a, newName: b}]";
+    let not_built = "not-checked envs/prod/kustomization.yaml:1";
     for lines in [
         "patches: [{path: p.yaml}]",
         "components: [../c]",
-        "namespace: prod",
         "nameSuffix: -eu",
         "commonLabels: {app: x}",
         "configMapGenerator: [{name: decomposer-config, behavior: merge}]",
     ] {
-        assert_eq!(overlay(lines, "")[..1], ["not-checked envs/prod/kustomization.yaml:2"], "{lines}");
+        assert_eq!(overlay(lines), [not_built], "{lines}");
     }
-    for lines in
-        ["", "namespace: agents", "replicas: [{name: decomposer, count: 3}]", "commonLabels: {team: x}", images]
-    {
-        assert_eq!(overlay(lines, ""), NONE, "{lines}");
+    // What only lists its files has them judged as they are written.
+    for lines in ["", "namespace: agents", "images: [{name: a, newName: b}]"] {
+        let found = overlay(lines);
+        assert!(
+            matches!(&found[..], [own, other] if own.starts_with("service-account") && other == not_built),
+            "{found:?}"
+        );
     }
-    assert_eq!(overlay(images, "allowedRegistries: [bstagecjotdevacr.azurecr.io]").len(), 1);
 }
 
 #[test]
@@ -186,12 +195,12 @@ fn a_patch_that_is_named_alone_is_not_a_pass() {
     let mut sources =
         tree(&[("kustomization.yml", "resources: [../base]\npatches: [{path: p/a.yaml}]"), ("p/a.yaml", patch)]);
     (sources[0].role, sources[1].role) = (Role::Context, Role::Named);
-    assert_eq!(places(&sources, ""), ["not-checked p/a.yaml:1"]);
+    assert_eq!(places(&sources, ""), ["not-checked kustomization.yml:1"]);
 }
 
 #[test]
 fn a_kustomizations_namespace_overrides_an_objects_own() {
     let files =
         [("a/agent.yaml", &*sample(&[])), ("a/kustomization.yaml", "namespace: factory\nresources: [agent.yaml]")];
-    assert_eq!(broken_in(&tree(&files), ""), ["otel-resource", "self-url"]);
+    assert_eq!(broken_in(&tree(&files), ""), ["not-checked", "otel-resource", "self-url"]);
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_core::shell::{Opened, Session};
+use plimsoll_core::editor::LiveVerdict;
 use plimsoll_core::{CheckOptions, Finding, Profile, Role, Source};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use crate::sample_files;
+use crate::{opened, sample_files};
 
 /// More than share a name without being tied together by it.
 const AGENTS: usize = 36;
@@ -50,18 +50,17 @@ fn fleet(layout: &str) -> Files {
     files
 }
 
-fn session(files: &Files) -> Session {
+fn session(files: &Files) -> LiveVerdict {
     let found = |(name, text): (&String, &String)| {
         let mut source = Source::new(name, text);
         source.role = Role::Found;
         source
     };
-    let opened = Opened::new(files.iter().map(found).collect(), &Profile::default()).unwrap();
-    let checked = opened.check(&CheckOptions::default()).unwrap();
-    Session::new(opened.batches, checked, CheckOptions::default(), BTreeMap::new())
+    let session = opened(files.iter().map(found).collect(), &Profile::default(), CheckOptions::default());
+    LiveVerdict::new(session.judge().unwrap())
 }
 
-fn findings(session: &Session, is_wanted: impl Fn(&str) -> bool) -> Vec<Finding> {
+fn findings(session: &LiveVerdict, is_wanted: impl Fn(&str) -> bool) -> Vec<Finding> {
     session.files().into_iter().filter(|file| is_wanted(file)).flat_map(|file| session.findings(file)).collect()
 }
 

@@ -25,13 +25,22 @@ fn under_overlay(agent: &str, overlay: &str, rule: &str) -> Option<&'static str>
     )
 }
 
-const PATCH: &str = "patches: [{patch: '[{op: remove, path: /spec/template/spec/containers/0/env/1}]'}]";
-
 #[test]
-fn a_variable_is_not_moved_under_a_patch() {
-    let agent = sample(&[(ENV, &env(&["name: REGION, value: us"]))]);
-    assert!(under_overlay(&agent, PATCH, "inline-env").unwrap().contains("patches"));
-    assert_eq!(under_overlay(&agent, "namespace: europe", "inline-env"), None);
+fn nothing_is_fixed_under_an_overlay_that_changes_it_and_was_not_built() {
+    let agent = sample(&[(ENV, &env(&["name: REGION, value: us"])), ("failureThreshold: 3", "failureThreshold: 2")]);
+    for change in
+        ["patches: [{patch: '[{op: remove, path: /spec/template/spec/containers/0/env/1}]'}]", "namePrefix: eu-"]
+    {
+        let (base, overlay) = ("resources: [agent.yaml]", format!("resources: [../base]\n{change}"));
+        let files = tree(&[
+            ("base/agent.yaml", &agent),
+            ("base/kustomization.yaml", base),
+            ("eu/kustomization.yaml", &overlay),
+        ]);
+        let fixed = fix(&files, &Profile::default(), &FixOptions::default());
+        let left: Vec<_> = fixed.report.findings.iter().map(|found| found.rule).collect();
+        assert_eq!((fixed.changed.len(), left), (0, vec!["not-checked"]), "{change}");
+    }
 }
 
 #[test]
@@ -39,17 +48,17 @@ fn an_address_is_not_written_into_a_base_that_is_deployed_elsewhere() {
     for (rule, edit) in
         [("self-url", ("decomposer.agents", "decomposer.europe")), ("otel-resource", ("=agents", "=europe"))]
     {
-        for overlay in ["namespace: europe", "namePrefix: eu-"] {
-            assert!(under_overlay(&sample(&[edit]), overlay, rule).unwrap().contains("another name or namespace"));
-        }
+        assert!(under_overlay(&sample(&[edit]), "namespace: europe", rule).unwrap().contains("another namespace"));
         assert_eq!(under_overlay(&sample(&[edit]), "namespace: agents", rule), None);
     }
 }
 
 #[test]
-fn what_no_environment_can_differ_in_is_still_fixed() {
-    let agent = sample(&[("failureThreshold: 3", "failureThreshold: 2")]);
-    assert_eq!(under_overlay(&agent, &format!("namespace: europe\n{PATCH}"), "probe-threshold"), None);
+fn what_no_namespace_can_differ_in_is_still_fixed() {
+    let threshold = sample(&[("failureThreshold: 3", "failureThreshold: 2")]);
+    assert_eq!(under_overlay(&threshold, "namespace: europe", "probe-threshold"), None);
+    let inline = sample(&[(ENV, &env(&["name: REGION, value: us"]))]);
+    assert_eq!(under_overlay(&inline, "namespace: europe", "inline-env"), None);
 }
 
 #[test]

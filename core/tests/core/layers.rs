@@ -1,4 +1,4 @@
-//! Holds core's imports to one direction.
+//! Holds the imports of core and of the command to one direction.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -33,21 +33,28 @@ const LAYERS: &[&str] = &[
 
 type ModulePath = Vec<String>;
 
-/// Every source file but `lib.rs`, by its module's path.
 fn modules() -> BTreeMap<ModulePath, String> {
+    modules_of("core")
+}
+
+/// Every source file of a crate but its root, by its module's path.
+fn modules_of(folder: &str) -> BTreeMap<ModulePath, String> {
     fn read(path: &Path, module: &[String], all: &mut BTreeMap<ModulePath, String>) {
         for path in fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()) {
             let stem = path.file_stem().unwrap().to_str().unwrap();
             let below = if stem == "mod" { module.to_vec() } else { [module, &[stem.into()]].concat() };
             if path.is_dir() {
                 read(&path, &below, all);
-            } else if path.extension().is_some_and(|extension| extension == "rs") && below != ["lib"] {
+            } else if path.extension().is_some_and(|extension| extension == "rs")
+                && below != ["lib"]
+                && below != ["main"]
+            {
                 all.insert(below, fs::read_to_string(&path).unwrap());
             }
         }
     }
     let mut all = BTreeMap::new();
-    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &[], &mut all);
+    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).join("src"), &[], &mut all);
     all
 }
 
@@ -124,22 +131,36 @@ fn an_import_against_the_layers_is_found_in_any_form() {
     assert_eq!(faults(fine), [""; 0]);
 }
 
+/// The modules directly below `parent` that import one another, or import one that does.
+fn circles(modules: &BTreeMap<ModulePath, String>, parent: &[&str]) -> BTreeSet<String> {
+    let child = |path: &ModulePath| path.get(parent.len()).filter(|_| path[..parent.len()] == *parent).cloned();
+    let mut imports: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for (module, code) in modules {
+        let Some(own) = child(module) else { continue };
+        let others = references(module, code.parse().unwrap()).into_iter().filter_map(|path| child(&path));
+        imports.entry(own.clone()).or_default().extend(others.filter(|other| *other != own));
+    }
+    assert!(imports.values().any(|others| !others.is_empty()), "{parent:?} has no imports");
+    // Without a circle, taking away the modules that import no other leaves none in the end.
+    while let Some((leaf, _)) = imports.iter().find(|(_, others)| others.iter().all(|it| !imports.contains_key(it))) {
+        imports.remove(&leaf.clone());
+    }
+    imports.into_keys().collect()
+}
+
 #[test]
 fn no_job_calls_itself_through_another() {
-    let mut calls: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for (module, code) in modules().iter().filter(|(module, _)| module[0] == "jobs" && module.len() > 1) {
-        let others = references(module, code.parse().unwrap()).into_iter();
-        let others = others
-            .filter(|path| path[0] == "jobs" && path.get(1).is_some_and(|job| *job != module[1]))
-            .map(|path| path[1].clone());
-        calls.entry(module[1].clone()).or_default().extend(others);
+    assert_eq!(circles(&modules(), &["jobs"]), BTreeSet::new());
+}
+
+#[test]
+fn the_command_has_no_circle_of_imports() {
+    let mut modules = modules_of("cli");
+    for parent in [&[][..], &["commands"], &["lsp"]] {
+        assert_eq!(circles(&modules, parent), BTreeSet::new());
     }
-    assert!(calls["sizing"].contains("fleet"));
-    // Without a circle, taking away the jobs that call no other leaves none in the end.
-    while let Some(leaf) = calls.iter().find(|(_, called)| called.iter().all(|job| !calls.contains_key(job))) {
-        calls.remove(&leaf.0.clone());
-    }
-    assert_eq!(calls, BTreeMap::new());
+    modules.entry(vec!["args".into()]).or_default().push_str("use crate::commands;");
+    assert!(circles(&modules, &[]).contains("args"));
 }
 
 /// A method needs no import, so one that a higher layer added to a type would be a way round the layers.

@@ -27,9 +27,11 @@ mod secrets;
 mod variables;
 mod workloads;
 
+use plimsoll_core::session::{Session, SessionOptions};
+use plimsoll_core::store::{Layout, ProfileChoice};
 use plimsoll_core::{
-    CheckOptions, Document, Finding, FixOptions, Invalid, NoHelm, Profile, RenderOptions, Rendered, Role, Severity,
-    Source, check, fix,
+    CheckOptions, Document, Finding, FixOptions, Invalid, NoHelm, Profile, RenderOptions, Rendered, Report, Role,
+    Severity, Source, check, fix,
 };
 
 /// Renders an Agent named `decomposer`. `spec` is flow-style YAML without the braces.
@@ -75,6 +77,16 @@ fn tree(files: &[(&str, &str)]) -> Vec<Source> {
         source
     };
     files.iter().map(found).collect()
+}
+
+/// As the playground opens files: each under the nearest profile among them, or else under `fallback`.
+fn opened(sources: Vec<Source>, fallback: &Profile, check: CheckOptions) -> Session {
+    let profile = ProfileChoice::Nearest(fallback.clone().into());
+    Session::in_memory(sources, Layout::Repositories, SessionOptions { check, profile, ..SessionOptions::default() })
+}
+
+fn report_on_opened(sources: Vec<Source>) -> Report {
+    opened(sources, &Profile::default(), CheckOptions::default()).check().expect("valid profiles").report()
 }
 
 /// For the examples of the rules' pages, of which one has a date.

@@ -1,12 +1,12 @@
 //! Levels, waivers and superseding mean the same wherever a diagnostic comes from, and `check` agrees with `render`.
 
 use plimsoll_core::Severity::{self, Error, Info, Warning};
-use plimsoll_core::shell::{batches, context_above};
+use plimsoll_core::store::selection::context_above;
 use plimsoll_core::{
     CheckOptions, Document, Finding, Invalid, NoHelm, Profile, RenderOptions, Rendered, Source, check,
 };
 
-use crate::{NONE, broken, broken_in, render_with, sample, sample_files, tree};
+use crate::{NONE, broken, broken_in, render_with, report_on_opened, sample, sample_files, tree};
 
 fn agent(annotations: &str, spec: &str) -> String {
     format!(
@@ -154,9 +154,7 @@ fn each_file_is_judged_under_the_nearest_profile() {
         ("b/all.yaml", &sample(&[])),
         ("c/all.yaml", &sample(&[])),
     ]);
-    let reports = batches(&sources, &Profile::default()).unwrap();
-    let reports = reports.iter().map(|batch| check(&batch.sources, &batch.profile, &CheckOptions::default()));
-    let errors = reports.flat_map(|report| report.findings).filter(|found| found.severity == Error);
+    let errors = report_on_opened(sources).findings.into_iter().filter(|found| found.severity == Error);
     let errors: Vec<_> = errors.map(|found| format!("{} {}", &found.location.file[..1], found.rule)).collect();
     assert_eq!(errors, ["a probes", "a probes", "b service-account"]);
 }

@@ -1,7 +1,9 @@
 //! What a shell without a disk is told: the verdict on a repository, what kubectl would send, and what an import leaves.
 
+use plimsoll_core::manifests::submissions;
+use plimsoll_core::pages::concern_of;
 use plimsoll_core::rules::Concern;
-use plimsoll_core::shell::{Opened, concern_of, files_to_open, submission};
+use plimsoll_core::store::selection::files_to_open;
 use plimsoll_core::{TargetStatus, import};
 
 use super::*;
@@ -16,7 +18,7 @@ fn a_target_is_listed_as_not_built_under_its_own_profile() {
         ("repo/prod/kustomization.yaml", patched),
         ("repo/prod/patch.yaml", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: decomposer}}"),
     ]);
-    let report = Opened::new(sources, &Profile::default()).unwrap().check(&CheckOptions::default()).unwrap().report;
+    let report = report_on_opened(sources);
     let targets: Vec<_> = report.targets.iter().map(|target| (&*target.path, target.status)).collect();
     assert_eq!(targets, [("prod", TargetStatus::NotBuilt)]);
     let found: Vec<_> =
@@ -30,8 +32,12 @@ fn a_repository_finds_nothing_in_the_other_files_that_are_open() {
     let (_, without_config) = whole.split_once("\n---\n").unwrap();
     let findings_beside = |others: Vec<Source>| {
         let sources = [tree(&[("repo/k8s/all.yaml", without_config)]), others].concat();
-        let report = Opened::new(sources, &Profile::default()).unwrap().check(&CheckOptions::default()).unwrap().report;
-        report.findings.into_iter().filter(|found| found.location.file.starts_with("repo/")).collect::<Vec<_>>()
+        let report = report_on_opened(sources);
+        let mut own: Vec<_> =
+            report.findings.into_iter().filter(|found| found.location.file.starts_with("repo/")).collect();
+        // Those are positions among the agents of all that is open.
+        own.iter_mut().for_each(|found| found.agents.clear());
+        own
     };
     let alone = findings_beside(Vec::new());
     assert!(alone.iter().any(|found| found.severity == Severity::Error));
@@ -50,7 +56,11 @@ fn a_file_of_variables_is_opened_only_for_a_target() {
 #[test]
 fn what_kubectl_or_the_api_server_refuses_never_reaches_the_policy() {
     let lenient = Profile::parse("rules: {schema: 'off', syntax: 'off'}").unwrap();
-    let submit = |edit| submission(&[Source::new("a.yaml", sample(&[edit]))], &lenient, &CheckOptions::default());
+    let submit = |edit| {
+        submissions(&opened(vec![Source::new("a.yaml", sample(&[edit]))], &lenient, CheckOptions::default()))
+            .remove(0)
+            .1
+    };
 
     let misindented = submit(("  selector:", "   selector:"));
     assert_eq!(misindented.manifests.iter().map(|sent| &sent.object["kind"]).collect::<Vec<_>>(), ["ConfigMap"]);

@@ -1,7 +1,7 @@
 //! A platform's own rules: what they find, what they say, what they fix, and which are refused.
 
 use plimsoll_core::admission::{NoCluster, Response, validate, validate_settings};
-use plimsoll_core::shell::custom_pages;
+use plimsoll_core::pages::custom_pages;
 use plimsoll_core::{CheckOptions, FixOptions, Profile, Severity, Source, check, fix};
 use serde_json::{Value, json};
 

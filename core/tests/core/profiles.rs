@@ -1,17 +1,20 @@
 //! How a profile is read, and how one builds on another.
 
-use plimsoll_core::shell::{read_profile, resolved_profile};
+use plimsoll_core::store::{ProfileError, read_profile, resolved_profile};
 use plimsoll_core::{Profile, Source};
 use serde_json::{Value, json};
 
 /// The first of the files, resolved, or the place and the message of its first problem.
 fn resolve(files: &[(&str, &str)]) -> Result<Value, String> {
     let read = |path: &str| files.iter().find(|(name, _)| *name == path).map(|(name, text)| Source::new(*name, *text));
-    match read_profile(&Source::new(files[0].0, files[0].1), &|path| read(path).ok_or("no such file".into())) {
+    match read_profile(&Source::new(files[0].0, files[0].1), &|path| {
+        read(path).ok_or(std::io::Error::other("no such file"))
+    }) {
         Ok(profile) => Ok(resolved_profile(&profile)),
-        Err((file, invalid)) => {
-            Err(format!("{file}:{}: {}", invalid.0[0].position.expect("a position").0, invalid.0[0]))
+        Err(ProfileError::Invalid { file, problems }) => {
+            Err(format!("{}:{}: {}", file.name, problems.0[0].position.expect("a position").0, problems.0[0]))
         }
+        Err(other) => Err(other.to_string()),
     }
 }
 
@@ -59,7 +62,7 @@ fn a_fault_is_reported_in_the_file_that_has_it() {
         assert!(refusal.starts_with(expected), "{refusal}");
     }
     let endless = |path: &str| Ok(Source::new(path, "extends: link/p"));
-    let (_, invalid) = read_profile(&Source::new("p", "extends: link/p"), &endless).unwrap_err();
+    let invalid = read_profile(&Source::new("p", "extends: link/p"), &endless).unwrap_err();
     assert!(invalid.to_string().contains("more than 16 files"));
 }
 

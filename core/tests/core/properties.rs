@@ -1,7 +1,7 @@
 //! Seeded property tests. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` widen the search.
 
 use plimsoll_core::admission::{self, NoCluster};
-use plimsoll_core::shell::Field;
+use plimsoll_core::form::Field;
 use plimsoll_core::{
     Agent, CheckOptions, Document, FixOptions, Invalid, NoHelm, Profile, RenderOptions, Safety, Severity, Source,
     check, fix, holds_secret, import, redact, render, to_yaml,

@@ -103,10 +103,10 @@ fn other_yaml_is_passed_over_and_counted() {
             "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\nspec: {replicas: 2}",
         ),
     ]);
-    use Reason::{Kustomization, NotKubernetes, OtherTemplate, Patch, Template};
+    use Reason::{NotBuilt, NotKubernetes, OtherTemplate};
     assert_eq!(report.findings, []);
     let reasons: Vec<_> = report.passed_over.iter().map(|passed| passed.reason).collect();
-    assert_eq!(reasons, [NotKubernetes, Template, OtherTemplate, OtherTemplate, NotKubernetes, Kustomization, Patch]);
+    assert_eq!(reasons, [OtherTemplate, OtherTemplate, NotKubernetes, NotBuilt, NotBuilt, NotBuilt, NotBuilt]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The manual's examples under a platform's own profile.
 
 use plimsoll_core::rules::RULES;
-use plimsoll_core::shell::{Opened, Renaming, failing_example};
+use plimsoll_core::samples::{Renaming, failing_example};
 
 use super::*;
 
@@ -25,7 +25,7 @@ fn every_example_breaks_its_rule_and_few_need_a_profile_of_their_own() {
         for rule in RULES.iter().filter(|rule| rule.id != "build") {
             let files = failing_example(rule, &profile, &with_a_clock());
             with_own.extend(files.iter().any(|file| file.name == "plimsoll.yaml").then_some(rule.id));
-            let report = Opened::new(files, &profile).unwrap().check(&with_a_clock()).unwrap().report;
+            let report = opened(files, &profile, with_a_clock()).check().unwrap().report();
             let found: Vec<_> = report.findings.iter().map(|finding| finding.rule).collect();
             assert!(found.contains(&rule.id), "{}: {found:?}", rule.id);
             assert!(rule.id == "service-account" || !found.contains(&"service-account"), "{}", rule.id);

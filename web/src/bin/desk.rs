@@ -39,7 +39,7 @@ pub fn open_stored(json: &str, is_own: bool) -> Result<String, JsError> {
 
 #[wasm_bindgen]
 pub fn files_to_open(names: Vec<String>) -> Vec<String> {
-    plimsoll_core::shell::files_to_open(&names).into_iter().cloned().collect()
+    plimsoll_core::store::selection::files_to_open(&names).into_iter().cloned().collect()
 }
 
 #[wasm_bindgen]

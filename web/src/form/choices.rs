@@ -1,6 +1,6 @@
 //! What a field with a fixed set of values offers.
 
-use plimsoll_core::shell::{Choices, default_value};
+use plimsoll_core::form::{Choices, default_value};
 use plimsoll_core::{Profile, Resources, TraitValue};
 
 use super::fields::{self, FieldType, TRAITS};

@@ -1,6 +1,6 @@
 //! From the form to an Agent and its files, and from an Agent to the form.
 
-use plimsoll_core::shell::{environments_of, parse_yaml};
+use plimsoll_core::form::{environments_of, parse_yaml};
 use plimsoll_core::{API_VERSION, Agent, Document, Profile, RenderOptions, to_yaml};
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! What the form takes and warns of, because it is unlikely to be what was meant.
 
 use plimsoll_core::Profile;
-use plimsoll_core::shell::Schedule;
+use plimsoll_core::form::Schedule;
 
 use super::fields::{FILES, FieldType, MODE, SCHEDULE};
 use super::{Fault, FaultKind, Form};

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-pub use plimsoll_core::shell::{Field, FieldType};
+pub use plimsoll_core::form::{Field, FieldType};
 
 pub const NAME: &str = "metadata.name";
 pub const NAMESPACE: &str = "metadata.namespace";

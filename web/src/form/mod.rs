@@ -13,7 +13,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use plimsoll_core::shell::parse_yaml;
+use plimsoll_core::form::parse_yaml;
 use plimsoll_core::{Profile, to_yaml};
 use serde::{Deserialize, Serialize};
 use serde_json::json;

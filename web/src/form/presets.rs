@@ -1,6 +1,6 @@
 //! Agents to start from.
 
-use plimsoll_core::shell::fit_sample;
+use plimsoll_core::samples::fit_sample;
 use plimsoll_core::{Agent, Profile};
 
 use super::Form;

@@ -2,7 +2,7 @@
 
 use js_sys::Date;
 use plimsoll_core::describe_schedule;
-use plimsoll_core::shell::Schedule;
+use plimsoll_core::form::Schedule;
 
 use super::Form;
 use super::fields::{MODE, SCHEDULE, TIME_ZONE};

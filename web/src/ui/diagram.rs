@@ -1,7 +1,7 @@
 //! An agent and what it depends on, with a mark on each link that a finding is about.
 
+use plimsoll_core::pages::concern_of;
 use plimsoll_core::rules::Concern;
-use plimsoll_core::shell::concern_of;
 use yew::prelude::*;
 
 use crate::note::{Note, worst};

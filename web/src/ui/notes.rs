@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use plimsoll_core::pages::custom_pages;
 use plimsoll_core::rules;
-use plimsoll_core::shell::custom_pages;
 use yew::prelude::*;
 
 use super::widgets::{button, count, prose, show_more};

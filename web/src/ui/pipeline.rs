@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use plimsoll_core::shell::fit_sample;
+use plimsoll_core::samples::fit_sample;
 use plimsoll_core::{Document, Invalid, Pipeline, Profile, to_yaml};
 use yew::prelude::*;
 

@@ -2,38 +2,43 @@
 
 mod write;
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use plimsoll_core::fix::{FixSelection, Repair, repair};
+use plimsoll_core::session::Session;
+use plimsoll_core::verdict::Verdict;
 use plimsoll_core::{Role, Severity, one_line};
 
-use self::write::write;
-use super::check::{note_named_files, verdict};
-use crate::Exit;
+use self::write::{Written, write};
+use super::check::{exit_for, note_named_files};
 use crate::args::{Fix, ReportFormat};
-use crate::checkout::Job;
+use crate::exit::Exit;
+use crate::inputs::OddNames;
 use crate::output::{self, Shown, count};
+use crate::session;
 
 pub fn run(args: &Fix, profile: Option<&Path>) -> Result<Exit> {
-    let mut job = Job::new(args.inputs.read_with_overlays(profile)?, &args.inputs, &args.building, profile)?;
-    let sources = || job.read.sources().filter(|source| source.role != Role::Context);
-    let is_filter = sources().any(|source| source.path.is_none());
-    ensure!(
-        !is_filter || sources().count() == 1,
-        "a stream is fixed onto standard output, so it must be the only input"
-    );
+    let (mut session, odd_names) = session::open(&args.inputs, &args.building, profile)?;
+    let asked: Vec<_> = session.sources().filter(|source| source.role != Role::Context).collect();
+    let is_filter = asked.iter().any(|source| source.path.is_none());
+    ensure!(!is_filter || asked.len() == 1, "a stream is fixed onto standard output, so it must be the only input");
     ensure!(
         !is_filter || args.format == ReportFormat::Text,
         "a stream is fixed onto standard output, which leaves no room for --format"
     );
 
-    let fixed = job.fix(args.allow_unsafe)?;
+    let (before, selection) =
+        (session.judge()?, FixSelection { allow_unsafe: args.allow_unsafe, ..FixSelection::default() });
+    let fixed = match args.diff || is_filter {
+        true => repair(&before, &selection),
+        false => repair_on_disk(&before, selection, &session, &odd_names)?,
+    };
     for withheld in &fixed.withheld {
         let (finding, place) = (&withheld.finding, output::place(&withheld.finding.location));
         output::note(format_args!("note: {place}: the fix for [{}] was withheld: {}", finding.rule, withheld.reason));
     }
-    let (applied, files) = (count(fixed.applied, "finding"), count(fixed.changed.len(), "file"));
+    let (applied, files) = (count(fixed.applied, "finding"), count(fixed.files_changed(), "file"));
 
     if args.diff {
         fixed
@@ -42,33 +47,42 @@ pub fn run(args: &Fix, profile: Option<&Path>) -> Result<Exit> {
             .try_for_each(|file| output::print_styled(&output::diff(&file.source, &file.text, &fixed.masks)))?;
         output::note(format_args!("Would fix {applied} in {files}."));
         // Nothing was written, so the errors are all still there.
-        let report = job.check()?.report;
-        note_named_files(&report, &job.read);
-        return Ok(verdict(&report, Severity::Error));
+        let report = before.report();
+        note_named_files(&report, &session);
+        return Ok(exit_for(&report, Severity::Error));
     }
-    if !is_filter {
-        write(&fixed.changed, &job.read)?;
-    }
-    let mut texts: HashMap<_, _> =
-        fixed.changed.iter().map(|file| (file.source.path.clone(), file.text.clone())).collect();
-    for source in job.read.batches.iter_mut().flat_map(|batch| &mut batch.sources) {
-        if let Some(text) = texts.remove(&source.path) {
-            source.text = text;
-        }
-    }
-    let mut checked = job.check()?;
-    fixed.withdraw_from(&mut checked.report);
-    let (report, shown) = (&checked.report, Shown::new(&checked, &job.read));
+    session.apply(&fixed);
+    let after = session.check()?;
+    let (mut report, shown) = (after.report(), Shown::new(&after));
+    fixed.withdraw_from(&mut report);
     if is_filter {
-        for source in job.read.sources() {
+        for source in session.sources() {
             ensure!(source.is_text(), "{} is not text that can be written back whole", one_line(&source.name));
             output::print(source.encode(&source.text))?;
         }
-        output::note(output::text(report, &shown).trim_end());
+        output::note(output::text(&report, &shown).trim_end());
     } else {
-        output::report(report, &shown, args.format, Severity::Error)?;
+        output::report(&report, &shown, args.format, Severity::Error)?;
     }
-    note_named_files(report, &job.read);
+    note_named_files(&report, &session);
     output::note(format_args!("Fixed {applied} in {files}."));
-    Ok(verdict(report, Severity::Error))
+    Ok(exit_for(&report, Severity::Error))
+}
+
+/// Where a file turns out to be unwritable, the fixes are worked out again without it.
+fn repair_on_disk(
+    verdict: &Verdict,
+    mut selection: FixSelection,
+    session: &Session,
+    odd_names: &OddNames,
+) -> Result<Repair> {
+    let read: Vec<_> = session.sources().collect();
+    loop {
+        let fixed = repair(verdict, &selection);
+        let Written::Nothing(unwritable) = write(&fixed.changed, &read, odd_names)? else { return Ok(fixed) };
+        for (name, cause) in unwritable {
+            output::note(format_args!("note: {cause:#}"));
+            selection.unwritable.insert(name);
+        }
+    }
 }

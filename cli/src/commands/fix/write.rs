@@ -3,21 +3,33 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use plimsoll_core::shell::FileFix;
+use anyhow::{Context, Error, Result, ensure};
+use plimsoll_core::fix::FileFix;
 use plimsoll_core::{Source, one_line};
 
 use crate::atomic::Staged;
-use crate::inputs::Read;
+use crate::inputs::OddNames;
 use crate::lock::Lock;
 
-pub fn write(changed: &[FileFix], read: &Read) -> Result<()> {
-    let mut files = Files::of(changed, read)?;
+pub enum Written {
+    All,
+    /// With the name of each file that cannot be written, and why.
+    Nothing(Vec<(String, Error)>),
+}
+
+/// `read` are all the files that were listed.
+pub fn write(changed: &[FileFix], read: &[Arc<Source>], odd_names: &OddNames) -> Result<Written> {
+    let mut files = Files::of(changed, read, odd_names)?;
     let _lock = Lock::over(files.changing())?;
-    let (additions, removals) = (files.stage(Version::WithAdditions)?, files.stage(Version::Final)?);
-    files.replace(additions)?;
-    files.replace(removals)
+    match [Version::WithAdditions, Version::Final].map(|version| files.stage(version)) {
+        [Ok(additions), Ok(removals)] => {
+            files.replace(additions)?;
+            files.replace(removals).map(|()| Written::All)
+        }
+        [Err(unwritable), _] | [_, Err(unwritable)] => Ok(Written::Nothing(unwritable)),
+    }
 }
 
 /// Every file gets its additions before any loses something.
@@ -67,30 +79,24 @@ struct Replacement {
 }
 
 impl<'a> Files<'a> {
-    fn of(changed: &'a [FileFix], read: &'a Read) -> Result<Self> {
+    fn of(changed: &'a [FileFix], read: &'a [Arc<Source>], odd_names: &OddNames) -> Result<Self> {
         let mut files = Self::default();
-        for FileFix { source, text, before_removals } in changed {
-            files.add_changed(File::new(source, &read.path_of(source), before_removals, text))?;
+        for FileFix { source, text, before_removals, .. } in changed {
+            files.add(File::new(source, &odd_names.path_of(source), before_removals, text))?;
         }
         // A value may be removed from one file because another, which stays as it is, has it too.
         if changed.iter().any(|file| file.text != file.before_removals) {
-            for source in read.sources().filter(|source| source.is_text()) {
-                files.add(File::new(source, &read.path_of(source), &source.text, &source.text))?;
+            for source in read.iter().filter(|source| source.is_text()) {
+                files.add(File::new(source, &odd_names.path_of(source), &source.text, &source.text))?;
             }
         }
         Ok(files)
     }
 
-    /// Gives the file that is known under that path, which is an earlier one if there is one.
-    fn add(&mut self, file: File<'a>) -> Result<&File<'a>> {
+    /// Of several names for one file, the first counts.
+    fn add(&mut self, file: File<'a>) -> Result<()> {
         let path = fs::canonicalize(&file.path).with_context(|| self.changed_meanwhile(&file))?;
-        Ok(self.by_path.entry(path).or_insert(file))
-    }
-
-    fn add_changed(&mut self, file: File<'a>) -> Result<()> {
-        let (name, fixed) = (one_line(&file.source.name), file.text(Version::Final));
-        let agrees = self.add(file)?.text(Version::Final) == fixed;
-        ensure!(agrees, "{name} is linked to from places that need different fixes; nothing was written");
+        self.by_path.entry(path).or_insert(file);
         Ok(())
     }
 
@@ -100,12 +106,15 @@ impl<'a> Files<'a> {
     }
 
     /// Writes a version beside each file that it changes.
-    fn stage(&self, version: Version) -> Result<Vec<Replacement>> {
-        let stage = |(path, file): (&PathBuf, &File<'_>)| {
-            let staged = Staged::new(&file.path, &file.source.encode(file.text(version)))?;
-            Ok(Replacement { path: path.clone(), version, staged })
-        };
-        self.by_path.iter().filter(|(_, file)| file.changes_at(version)).map(stage).collect()
+    fn stage(&self, version: Version) -> Result<Vec<Replacement>, Vec<(String, Error)>> {
+        let (mut replacements, mut unwritable) = (Vec::new(), Vec::new());
+        for (path, file) in self.by_path.iter().filter(|(_, file)| file.changes_at(version)) {
+            match Staged::new(&file.path, &file.source.encode(file.text(version))) {
+                Ok(staged) => replacements.push(Replacement { path: path.clone(), version, staged }),
+                Err(cause) => unwritable.push((file.source.name.clone(), cause)),
+            }
+        }
+        if unwritable.is_empty() { Ok(replacements) } else { Err(unwritable) }
     }
 
     /// Checks all files before the first is replaced, and each again just before its own turn.
@@ -149,7 +158,7 @@ mod tests {
         let mut files = Files::default();
         for (source, with_additions, fixed) in [(&from, "value fixed", "fixed"), (&to, "value", "value")] {
             fs::write(path(&source.name), &source.text).unwrap();
-            files.add_changed(File::new(source, &path(&source.name), with_additions, fixed)).unwrap();
+            files.add(File::new(source, &path(&source.name), with_additions, fixed)).unwrap();
         }
         test(files, &path);
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "no temporary file is left");

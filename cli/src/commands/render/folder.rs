@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use ignore::gitignore::Gitignore;
-use plimsoll_core::shell::{FolderPlan, Masks, PROFILE_FILE, is_rendered_path, plan_folder};
+use plimsoll_core::render::{FolderPlan, is_rendered_path, plan_folder};
+use plimsoll_core::store::is_profile;
+use plimsoll_core::verdict::Masks;
 use plimsoll_core::{Document, Rendered, Source, one_line};
 
 use crate::atomic::Staged;
-use crate::inputs::{self, absolute, with_slashes};
+use crate::files::{self, absolute, with_slashes};
 use crate::{output, walk};
 
 /// The most names that a note lists.
@@ -34,7 +36,7 @@ impl Folder {
         names.dedup();
 
         let read = |name: &String| {
-            let mut source = inputs::read(&path.join(name))?;
+            let mut source = files::read(&path.join(name))?;
             source.name.clone_from(name);
             Ok(source)
         };
@@ -44,9 +46,7 @@ impl Folder {
             .map_err(|reason| anyhow!("in {}: {reason}; nothing was written", path.display()))?;
         let is_planned =
             |name: &String| plan.removals.contains(name) || plan.writes.iter().any(|file| file.name == *name);
-        names.retain(|name| {
-            !is_planned(name) && Some(name) != within(document_file).as_ref() && !name.ends_with(PROFILE_FILE)
-        });
+        names.retain(|name| !is_planned(name) && Some(name) != within(document_file).as_ref() && !is_profile(name));
         let others = names.iter().map(|name| one_line(&with_slashes(&walk::tidy(&path.join(name))))).collect();
         Ok(Self { path, plan, others })
     }

@@ -6,16 +6,17 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use plimsoll_core::shell::{is_resource_list, render_stream, run_function};
+use plimsoll_core::render::{is_resource_list, render_stream, run_function};
 use plimsoll_core::{Document, Invalid, RenderOptions, Rendered, Severity, Source, to_yaml};
 use plimsoll_helm::HelmCommand;
 
 use self::folder::Folder;
 use crate::args::{ObjectFormat, Render};
-use crate::{Exit, inputs, output, profiles};
+use crate::exit::Exit;
+use crate::{files, output, profiles};
 
 pub fn run(args: &Render, profile: Option<&Path>) -> Result<Exit> {
-    run_on(&inputs::read_text(&args.file)?, args, profile)
+    run_on(&files::read_text(&args.file)?, args, profile)
 }
 
 pub fn run_on(source: &Source, args: &Render, profile: Option<&Path>) -> Result<Exit> {

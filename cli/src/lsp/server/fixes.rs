@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::Server;
 use super::requests::failed;
 use crate::lsp::actions::Fixer;
-use crate::lsp::{Event, transport};
+use crate::lsp::event::Event;
+use crate::lsp::transport;
 
 pub type Work = Box<dyn FnOnce(&Fixer) -> Result<Value> + Send>;
 

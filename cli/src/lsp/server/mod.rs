@@ -6,22 +6,22 @@ mod publishing;
 mod requests;
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use lsp_server::{Message, Request};
 use lsp_types::{PublishDiagnosticsParams, Uri};
+use plimsoll_core::session::Cache;
 use serde_json::Value;
 
-use super::Event;
-use super::builds::Cache;
 use super::capabilities::Client;
-use super::checker::{self, Verdict};
+use super::checker;
+use super::diagnostics::Checked;
+use super::event::Event;
 use super::snapshot::{Buffers, Settings, Snapshot};
 use super::transport::{self, Frame};
-use crate::Exit;
+use crate::exit::Exit;
 
 /// How long the typing must pause before the whole repository is checked again.
 const PAUSE: Duration = Duration::from_millis(300);
@@ -46,7 +46,7 @@ pub struct Server {
     /// Counts the changes to buffers.
     revision: u64,
     /// `None` until the first check has ended.
-    verdict: Option<Verdict>,
+    checked: Option<Checked>,
     /// The requests that came before it.
     waiting: Vec<Request>,
     fixes: VecDeque<fixes::Queued>,
@@ -57,21 +57,21 @@ pub struct Server {
     /// The token of the progress that the editor shows while targets are built.
     progress: Option<String>,
     requests_sent: i32,
-    cache: Arc<Cache>,
+    cache: Cache,
     checker: Sender<Snapshot>,
     events: Sender<Event>,
 }
 
 impl Server {
     pub fn new(settings: Settings, events: Sender<Event>) -> Result<Self> {
-        let cache = Arc::<Cache>::default();
+        let cache = Cache::default();
         Ok(Self {
             phase: Phase::Starting,
             client: Client::default(),
             snapshot: Snapshot { settings: settings.into(), folders: Vec::new(), buffers: Buffers::new() },
             open: HashMap::new(),
             revision: 0,
-            verdict: None,
+            checked: None,
             waiting: Vec::new(),
             fixes: VecDeque::new(),
             is_fixing: false,
@@ -107,19 +107,19 @@ impl Server {
             _ if self.phase != Phase::Running => {}
             Event::Received(Frame::Message(Message::Notification(it))) => self.on_notification(it)?,
             Event::Building => self.begin_progress()?,
-            Event::Checked(verdict) => self.on_verdict(*verdict)?,
+            Event::Checked(checked) => self.on_checked(*checked)?,
             Event::Received(Frame::Message(Message::Response(_))) | Event::Disconnected => {}
         }
         Ok(())
     }
 
-    fn on_verdict(&mut self, mut verdict: Verdict) -> Result<()> {
+    fn on_checked(&mut self, mut checked: Checked) -> Result<()> {
         // The typing has gone on during the check.
         for (file, text) in &self.snapshot.buffers {
-            verdict.session.edit(file, text);
+            checked.verdict.edit(file, text);
         }
-        self.announce_failure(&verdict)?;
-        self.verdict = Some(verdict);
+        self.announce_failure(&checked)?;
+        self.checked = Some(checked);
         self.publish_all()?;
         self.end_progress()?;
         self.answer_waiting()

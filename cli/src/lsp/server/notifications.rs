@@ -1,14 +1,13 @@
 //! What the editor says has happened.
 
-use std::path::Path;
-
 use anyhow::Result;
 use lsp_server::Notification;
 use lsp_types::{
     DidChangeTextDocumentParams, DidChangeWatchedFilesParams, DidChangeWorkspaceFoldersParams,
     DidCloseTextDocumentParams, DidOpenTextDocumentParams, WorkspaceFolder,
 };
-use plimsoll_core::shell::{PROFILE_FILE, is_searched, is_usually_ignored};
+use plimsoll_core::store::is_profile;
+use plimsoll_core::store::selection::{is_searched, is_usually_ignored};
 use serde::de::DeserializeOwned;
 
 use super::{OpenFile, Server};
@@ -55,7 +54,7 @@ impl Server {
         DidOpenTextDocumentParams { text_document: document }: DidOpenTextDocumentParams,
     ) -> Result<()> {
         let Some(file) = self.snapshot.path_of(&document.uri) else { return Ok(()) };
-        let known = self.verdict.as_ref().and_then(|verdict| verdict.session.text(&file));
+        let known = self.checked.as_ref().and_then(|checked| checked.verdict.text(&file));
         self.revision += u64::from(known.is_some_and(|text| text != document.text));
         self.snapshot.buffers.insert(file.clone(), document.text);
         self.open.insert(file.clone(), OpenFile { uri: document.uri, version: document.version });
@@ -74,10 +73,10 @@ impl Server {
     }
 
     fn edited(&mut self, file: &str) -> Result<()> {
-        let Some(verdict) = &mut self.verdict else { return self.check_now() };
-        let is_known = verdict.session.text(file).is_some();
-        let affected = verdict.session.edit(file, &self.snapshot.buffers[file]);
-        if !is_known || Path::new(file).ends_with(PROFILE_FILE) {
+        let Some(checked) = &mut self.checked else { return self.check_now() };
+        let is_known = checked.verdict.text(file).is_some();
+        let affected = checked.verdict.edit(file, &self.snapshot.buffers[file]);
+        if !is_known || is_profile(file) {
             return self.check_now();
         }
         self.check_after_pause();

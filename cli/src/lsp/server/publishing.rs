@@ -8,12 +8,12 @@ use lsp_types::{Diagnostic, MessageType, PublishDiagnosticsParams, Uri};
 use serde_json::{Value, json};
 
 use super::Server;
-use crate::lsp::checker::Verdict;
+use crate::lsp::diagnostics::Checked;
 use crate::lsp::{transport, uri};
 
 impl Server {
     pub(super) fn publish_all(&mut self) -> Result<()> {
-        let found = self.verdict.iter().flat_map(|verdict| verdict.files()).map(String::from);
+        let found = self.checked.iter().flat_map(|checked| checked.files()).map(String::from);
         let files: BTreeSet<_> = found.chain(self.published.keys().chain(self.open.keys()).cloned()).collect();
         files.iter().try_for_each(|file| self.publish_if_changed(file))
     }
@@ -34,9 +34,9 @@ impl Server {
 
     /// `None` for a file that was opened after the check began, and that the next one will judge.
     fn diagnostics(&self, file: &str) -> Option<Vec<Diagnostic>> {
-        let (verdict, is_open) = (self.verdict.as_ref()?, self.open.contains_key(file));
-        let diagnostics = verdict.diagnostics(file, is_open);
-        let is_judged = !diagnostics.is_empty() || verdict.session.has(file) || self.published.contains_key(file);
+        let (checked, is_open) = (self.checked.as_ref()?, self.open.contains_key(file));
+        let diagnostics = checked.diagnostics(file, is_open);
+        let is_judged = !diagnostics.is_empty() || checked.verdict.has(file) || self.published.contains_key(file);
         is_judged.then_some(diagnostics)
     }
 
@@ -58,8 +58,8 @@ impl Server {
     }
 
     /// Closed files lose their findings then, which must not look like a pass.
-    pub(super) fn announce_failure(&self, new: &Verdict) -> Result<()> {
-        let known = self.verdict.as_ref().and_then(|verdict| verdict.failure.as_ref());
+    pub(super) fn announce_failure(&self, new: &Checked) -> Result<()> {
+        let known = self.checked.as_ref().and_then(|checked| checked.failure.as_ref());
         let Some(failure) = new.failure.as_ref().filter(|failure| Some(*failure) != known) else { return Ok(()) };
         let message =
             json!({"type": MessageType::ERROR, "message": format!("plimsoll has checked nothing: {failure}")});

@@ -10,7 +10,7 @@ use super::fixes::Work;
 use super::{Phase, Server};
 use crate::lsp::actions::{self, Chosen};
 use crate::lsp::capabilities::{self, Client};
-use crate::lsp::checker::Verdict;
+use crate::lsp::diagnostics::Checked;
 use crate::lsp::{lookups, transport};
 
 enum Answer {
@@ -21,7 +21,7 @@ enum Answer {
 
 impl Server {
     pub(super) fn on_request(&mut self, request: Request) -> Result<()> {
-        let answer = match (self.phase, request.method.as_str(), &self.verdict) {
+        let answer = match (self.phase, request.method.as_str(), &self.checked) {
             (Phase::Starting, "initialize", _) => Ok(self.initialize(&request.params)),
             (Phase::Starting, ..) => Err(error(ErrorCode::ServerNotInitialized, "send `initialize` first")),
             (Phase::ShutDown, ..) => Err(error(ErrorCode::InvalidRequest, "the server has been shut down")),
@@ -35,14 +35,14 @@ impl Server {
                 self.waiting.push(request);
                 return Ok(());
             }
-            (Phase::Running, "textDocument/hover", Some(verdict)) => {
-                params(&request).map(|at| self.hover(verdict, &at))
+            (Phase::Running, "textDocument/hover", Some(checked)) => {
+                params(&request).map(|at| self.hover(checked, &at))
             }
-            (Phase::Running, "textDocument/codeAction", Some(verdict)) => {
-                params(&request).map(|params| self.code_actions(verdict, &params))
+            (Phase::Running, "textDocument/codeAction", Some(checked)) => {
+                params(&request).map(|params| self.code_actions(checked, &params))
             }
-            (Phase::Running, "codeAction/resolve", Some(verdict)) => {
-                params(&request).and_then(|action| resolve(verdict, action))
+            (Phase::Running, "codeAction/resolve", Some(checked)) => {
+                params(&request).and_then(|action| resolve(checked, action))
             }
             (Phase::Running, ..) => Err(error(ErrorCode::MethodNotFound, "plimsoll does not have this method")),
         };
@@ -75,27 +75,32 @@ impl Server {
         Answer::Now(json!(items.unwrap_or_default()))
     }
 
-    fn hover(&self, verdict: &Verdict, at: &TextDocumentPositionParams) -> Answer {
+    fn hover(&self, checked: &Checked, at: &TextDocumentPositionParams) -> Answer {
         let file = self.snapshot.path_of(&at.text_document.uri);
-        Answer::Now(json!(file.and_then(|file| lookups::hover(&self.snapshot, verdict, &file, at.position))))
+        Answer::Now(json!(file.and_then(|file| lookups::hover(&self.snapshot, checked, &file, at.position))))
     }
 
-    fn code_actions(&self, verdict: &Verdict, params: &CodeActionParams) -> Answer {
+    fn code_actions(&self, checked: &Checked, params: &CodeActionParams) -> Answer {
         let file = self.snapshot.path_of(&params.text_document.uri);
-        let offered = file.map(|file| actions::offer(verdict, &file, params)).unwrap_or_default();
+        let offered = file.map(|file| actions::offer(checked, &file, params)).unwrap_or_default();
         if self.client.resolves_edits || offered.is_empty() {
             return Answer::Now(json!(offered));
         }
-        let chosen: Vec<_> = offered.into_iter().filter_map(|action| Chosen::new(action, verdict).ok()).collect();
+        let chosen: Vec<_> = offered.into_iter().filter_map(|action| Chosen::new(action, checked).ok()).collect();
         Answer::Later(Box::new(|fixer| {
-            Ok(chosen.into_iter().filter_map(|chosen| fixer.resolve(chosen).ok()).map(|action| json!(action)).collect())
+            let Ok(verdict) = fixer.judge() else { return Ok(json!([])) };
+            Ok(chosen
+                .into_iter()
+                .filter_map(|chosen| fixer.resolve(chosen, &verdict).ok())
+                .map(|action| json!(action))
+                .collect())
         }))
     }
 }
 
-fn resolve(verdict: &Verdict, action: CodeAction) -> Result<Answer, ResponseError> {
-    let chosen = Chosen::new(action, verdict).map_err(failed)?;
-    Ok(Answer::Later(Box::new(|fixer| Ok(json!(fixer.resolve(chosen)?)))))
+fn resolve(checked: &Checked, action: CodeAction) -> Result<Answer, ResponseError> {
+    let chosen = Chosen::new(action, checked).map_err(failed)?;
+    Ok(Answer::Later(Box::new(|fixer| Ok(json!(fixer.resolve(chosen, &fixer.judge()?)?)))))
 }
 
 fn params<P: DeserializeOwned>(request: &Request) -> Result<P, ResponseError> {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use csv::{Terminator, WriterBuilder};
 use plimsoll_core::Severity;
-use plimsoll_core::shell::{Fleet, Row};
+use plimsoll_core::fleet::{Fleet, Row};
 
 use super::words::{self, fact};
 use crate::output::table::{Cell, Kind, Tone};

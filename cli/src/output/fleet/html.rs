@@ -1,7 +1,7 @@
 //! One page that needs no other file. All of it can be read without its script, which only sorts and filters.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use plimsoll_core::shell::{Fleet, Range, Row, Status, cpu_text, memory_text};
+use plimsoll_core::fleet::{Fleet, Range, Row, Status, cpu_text, memory_text};
 use plimsoll_core::{Severity, one_line};
 
 use super::{tables, words};

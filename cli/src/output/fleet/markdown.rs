@@ -1,6 +1,6 @@
 //! GitHub-flavoured Markdown, for a pull request. Users' text is always code, so none of it is a link or a mention.
 
-use plimsoll_core::shell::Fleet;
+use plimsoll_core::fleet::Fleet;
 
 use super::{tables, words};
 use crate::output::table::{Cell, Kind, Table, Tone};

@@ -7,33 +7,24 @@ mod tables;
 pub(super) mod words;
 
 use anyhow::Result;
-use clap::ValueEnum;
-use plimsoll_core::shell::Fleet;
+use plimsoll_core::fleet::Fleet;
 
 use super::print_styled;
+use crate::args::FleetFormat;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-    Csv,
-    Markdown,
-    Html,
-}
-
-pub fn print(fleet: &Fleet, format: Format) -> Result<()> {
+pub fn print(fleet: &Fleet, format: FleetFormat) -> Result<()> {
     match format {
-        Format::Text => print_styled(&text(fleet)),
-        Format::Json => super::print(serde_json::to_string_pretty(fleet)? + "\n"),
-        Format::Csv => {
+        FleetFormat::Text => print_styled(&text(fleet)),
+        FleetFormat::Json => super::print(serde_json::to_string_pretty(fleet)? + "\n"),
+        FleetFormat::Csv => {
             // A sheet has one table, so what belongs to no row must be said beside it.
             if !fleet.other_findings.is_empty() {
                 super::note(format_args!("note: {}; the other formats list them", words::other_findings(fleet)));
             }
             super::print(csv::sheet(fleet)?)
         }
-        Format::Markdown => super::print(markdown::document(fleet)),
-        Format::Html => super::print(html::page(fleet)),
+        FleetFormat::Markdown => super::print(markdown::document(fleet)),
+        FleetFormat::Html => super::print(html::page(fleet)),
     }
 }
 

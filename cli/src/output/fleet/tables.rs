@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use plimsoll_core::Severity;
-use plimsoll_core::shell::{Fleet, FleetFinding, Row, cpu_text, memory_text};
+use plimsoll_core::fleet::{Fleet, FleetFinding, Row, cpu_text, memory_text};
 
 use super::words::{self, fact, text};
 use crate::output::table::{Cell, Table, Tone};

@@ -1,7 +1,7 @@
 //! What every format says in the same words.
 
 use plimsoll_core::Severity;
-use plimsoll_core::shell::{Fact, Fleet, FleetFinding, Range, Row, Status, Waiver};
+use plimsoll_core::fleet::{Fact, Fleet, FleetFinding, Range, Row, Status, Waiver};
 
 use crate::output::table::{Cell, Tone};
 use crate::output::{count, summary};

@@ -3,87 +3,101 @@
 //! Files are known by their names.
 
 #[cfg(feature = "schemars")]
-pub(crate) mod completion;
+mod completion;
 mod references;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+#[cfg(feature = "schemars")]
+pub use self::completion::{Completion, Completions, complete};
 use self::references::References;
 use crate::engine::Finding;
-use crate::fix::FixOptions;
-use crate::fix::built::{RepositoryFixed, fix_some};
-use crate::store::selection::Batch;
-use crate::store::{Role, Source};
+use crate::fix::FixSelection;
+use crate::store::{Source, StoredFile};
 use crate::syntax::Safety;
-use crate::unit::CheckOptions;
-use crate::verdict::{Checked, Checkout, Coverage};
+use crate::targets::with_variables;
+use crate::unit::{Origin, Unit};
+use crate::verdict::Verdict;
 
+/// A verdict that follows the typing.
 #[derive(Default)]
-pub struct Session {
-    batches: Vec<(Batch, References)>,
-    /// The batch of each file, and its position there.
-    places: HashMap<String, (usize, usize)>,
-    options: CheckOptions,
-    variables: BTreeMap<String, String>,
-    coverage: Coverage,
+pub struct LiveVerdict {
+    verdict: Option<Verdict>,
+    /// The units of plain files, with the edits made.
+    units: Vec<(Unit, References)>,
+    /// Each file that was asked about.
+    listed: HashMap<String, ListedFile>,
     /// The findings of files as they are written.
     written: BTreeMap<String, Vec<Finding>>,
     /// The findings of targets, which point into `built_from`.
     built: BTreeMap<String, Vec<Finding>>,
     built_from: HashMap<String, Arc<Source>>,
-    /// The edited text of files that are in no batch, such as a `.env` file.
+    /// The edited text of files that are in no unit of plain files, such as a `.env` file.
     others: HashMap<String, String>,
 }
 
-impl Session {
-    /// Starts from the verdict on all of `batches`.
-    pub fn new(
-        batches: Vec<Batch>,
-        checked: Checked,
-        options: CheckOptions,
-        variables: BTreeMap<String, String>,
-    ) -> Self {
-        let mut session = Self { coverage: checked.coverage, ..Self::default() };
-        for finding in checked.report.findings {
-            let by_file = if finding.targets.is_empty() { &mut session.written } else { &mut session.built };
+struct ListedFile {
+    /// With its present text.
+    file: Arc<StoredFile>,
+    unit: usize,
+    member: usize,
+}
+
+impl LiveVerdict {
+    pub fn new(verdict: Verdict) -> Self {
+        let mut live = Self::default();
+        // A position among the agents would not outlast an edit.
+        for finding in verdict.faults.iter().map(|fault| Finding { agents: Vec::new(), ..fault.finding.clone() }) {
+            let by_file = if finding.targets.is_empty() { &mut live.written } else { &mut live.built };
             by_file.entry(finding.location.file.clone()).or_default().push(finding);
         }
-        session.built_from = checked.sources.into_iter().map(|source| (source.name.clone(), source)).collect();
-        for (number, batch) in batches.into_iter().enumerate() {
-            let reported = batch.sources.iter().enumerate().filter(|(_, source)| source.role != Role::Context);
-            let places = reported.map(|(index, source)| (source.name.clone(), (number, index)));
-            session.places.extend(places);
-            let references = References::of(&batch, &options);
-            session.batches.push((batch, references));
+        let built_from = verdict.traced_sources.iter().map(|source| (source.name.clone(), source.clone()));
+        live.built_from = built_from.collect();
+
+        let plain = verdict.units.iter().filter(|unit| unit.origin == Origin::Files);
+        for (number, (unit, (_, members))) in plain.zip(&verdict.checkout.listing.groups).enumerate() {
+            for (member, listed) in members.iter().enumerate().filter(|(_, listed)| listed.is_reported()) {
+                let file = verdict.checkout.store.current(&listed.file);
+                live.listed.insert(file.source.name.clone(), ListedFile { file, unit: number, member });
+            }
+            live.units.push((unit.clone(), References::of(unit)));
         }
-        Self { options, variables, ..session }
+        Self { verdict: Some(verdict), ..live }
+    }
+
+    /// Forgets what was said of targets, for a verdict from before they were built.
+    pub fn forget_targets(&mut self) {
+        self.built.clear();
     }
 
     /// Gives a file a new text, and returns the files whose findings may have changed. No target is built.
     pub fn edit(&mut self, file: &str, text: &str) -> Vec<String> {
-        let Some(&(number, index)) = self.places.get(file) else {
+        let Some((listed, verdict)) = self.listed.get_mut(file).zip(self.verdict.as_ref()) else {
             self.others.insert(file.into(), text.into());
             return vec![file.into()];
         };
-        let (batch, references) = &mut self.batches[number];
-        let known = &batch.sources[index];
-        let edited = Source { path: known.path.clone(), role: known.role, ..Source::new(file, text) };
+        let (text, store) = (Source::stream("", text).text, &verdict.checkout.store);
         // An editor shows a file in any encoding as text, but kubectl still cannot read it.
-        if edited.text == known.text || !known.is_text() {
+        if text == listed.file.source.text || !listed.file.source.is_text() {
             return Vec::new();
         }
-        references.add(index, &edited, &batch.profile, &self.options);
-        batch.sources[index] = edited;
+        listed.file = store.with_text(&listed.file, text);
+        let (unit, references) = &mut self.units[listed.unit];
+        unit.members[listed.member].file =
+            with_variables(listed.file.clone(), &verdict.checkout.build.variables, store);
+        references.add(unit, listed.member);
 
-        let sources = references.around(index).sources(&batch.sources);
-        let judged = sources.iter().filter(|source| source.role != Role::Context);
-        let judged: Vec<_> = judged.map(|source| source.name.clone()).collect();
-        let part = Batch { profile: batch.profile.clone(), sources };
+        let part = references.around(listed.member).part_of(unit);
+        let judged = part.members.iter().filter(|member| member.is_reported());
+        let mut judged: Vec<_> = judged.map(|member| member.file.source.name.clone()).collect();
+        if judged.iter().all(|other| other != file) {
+            judged.push(file.into());
+        }
         for file in &judged {
             self.written.remove(file);
         }
-        for finding in self.coverage.check(&part, &self.options, &self.variables).findings {
+        for finding in verdict.findings_of(&part) {
             self.written.entry(finding.location.file.clone()).or_default().push(finding);
         }
         judged
@@ -105,30 +119,23 @@ impl Session {
     }
 
     pub fn text(&self, file: &str) -> Option<&str> {
-        let in_batch = self.places.get(file).map(|&(number, index)| &self.batches[number].0.sources[index].text);
-        in_batch.or(self.others.get(file)).map(String::as_str).or_else(|| self.built_from(file))
+        let listed = self.listed.get(file).map(|listed| &listed.file.source.text);
+        listed.or(self.others.get(file)).map(String::as_str).or_else(|| self.built_from(file))
     }
 
     /// Whether a file was among those that were judged.
     pub fn has(&self, file: &str) -> bool {
-        self.places.contains_key(file)
+        self.listed.contains_key(file)
     }
 }
 
-/// Makes the fix of one finding. One that was offered as safe is not made if the whole repository shows that it is not.
-///
-/// # Errors
-/// Why the profile of a target cannot be used.
-pub fn fix_finding(checkout: &Checkout<'_>, finding: &Finding) -> Result<RepositoryFixed, String> {
-    let allow_unsafe = finding.fix == Some(Safety::Unsafe);
-    fix_some(checkout, FixOptions { allow_unsafe, only: Some(finding.clone()), ..FixOptions::default() })
+/// The fix of one finding. One that was offered as safe is not made if the whole repository shows that it is not.
+pub fn quick_fix(finding: Finding) -> FixSelection {
+    FixSelection { allow_unsafe: finding.fix == Some(Safety::Unsafe), only: Some(finding), ..FixSelection::default() }
 }
 
-/// Makes the safe fixes of the findings in one file. One that would change another file is left out: an editor
-/// saves each file by itself, and a value that moves would be in neither until it had saved both.
-///
-/// # Errors
-/// As for [`fix_finding`].
-pub fn fix_file(checkout: &Checkout<'_>, file: &str) -> Result<RepositoryFixed, String> {
-    fix_some(checkout, FixOptions { file: Some(file.into()), ..FixOptions::default() })
+/// The safe fixes of the findings in one file. One that would change another file is left out: an editor saves each file by
+/// itself, and a value that moves would be in neither until it had saved both.
+pub fn fix_all(file: String) -> FixSelection {
+    FixSelection { file: Some(file), ..FixSelection::default() }
 }

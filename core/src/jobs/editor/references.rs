@@ -1,19 +1,19 @@
-//! Which files of a batch can change one another's verdict: neighbours, and those that define and use one name or label.
+//! Which files of a unit can change one another's verdict: neighbours, and those that define and use one name or label.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use crate::model::{Object, Workload};
 use crate::spec::Profile;
-use crate::store::selection::{Batch, context_above};
+use crate::store::selection::context_above;
 use crate::store::{Role, Source};
 use crate::syntax::Node;
-use crate::unit::{CheckOptions, with_objects};
+use crate::unit::{Member, Unit};
 
 /// A name that more files than this share is the platform's, as its service account is. It does not tie them together.
 const MOST_TIED: usize = 32;
 
-/// Files are known by their positions in the batch.
+/// Files are known by their positions in the unit.
 pub(super) struct References {
     /// By namespace and name, or by label.
     by_key: HashMap<String, Parties>,
@@ -39,20 +39,20 @@ pub(super) enum Reach {
 }
 
 impl References {
-    pub fn of(batch: &Batch, options: &CheckOptions) -> Self {
-        let home_of: Vec<_> = batch.sources.iter().map(home).collect();
+    pub fn of(unit: &Unit) -> Self {
+        let sources = || unit.members.iter().map(|member| &*member.file.source);
+        let home_of: Vec<_> = sources().map(home).collect();
         let mut by_home: HashMap<_, Vec<_>> = HashMap::new();
         for (file, home) in home_of.iter().enumerate() {
             by_home.entry(home.clone()).or_default().push(file);
         }
-        let by_path =
-            batch.sources.iter().enumerate().filter_map(|(file, source)| Some((source.path.clone()?, file))).collect();
-        let keys_of = vec![BTreeSet::new(); batch.sources.len()];
+        let by_path = sources().enumerate().filter_map(|(file, source)| Some((source.path.clone()?, file))).collect();
+        let keys_of = vec![BTreeSet::new(); unit.members.len()];
         let mut references =
             Self { by_key: HashMap::new(), keys_of, by_home, home_of, unclear: BTreeSet::new(), by_path };
-        with_objects(&batch.sources, &batch.profile, options, |files| {
+        unit.with_objects(|files| {
             for object in files.objects {
-                references.add_object(files.file_of(object).index, object, &batch.profile);
+                references.add_object(files.file_of(object).index, object, &unit.profile);
                 references.unclear.extend(files.unclear_beside(object).map(|file| file.index));
             }
         });
@@ -60,9 +60,9 @@ impl References {
     }
 
     /// What the file referred to before is kept, since those files are affected by the loss.
-    pub fn add(&mut self, file: usize, source: &Source, profile: &Profile, options: &CheckOptions) {
-        with_objects(std::slice::from_ref(source), profile, options, |files| {
-            files.objects.iter().for_each(|object| self.add_object(file, object, profile));
+    pub fn add(&mut self, unit: &Unit, file: usize) {
+        unit.with_members(vec![unit.members[file].clone()]).with_objects(|files| {
+            files.objects.iter().for_each(|object| self.add_object(file, object, &unit.profile));
             self.unclear.extend(files.contents.docs.iter().any(|doc| doc.loaded.is_err()).then_some(file));
         });
     }
@@ -107,10 +107,11 @@ impl References {
 }
 
 impl Reach {
-    pub fn sources(&self, all: &[Source]) -> Vec<Source> {
-        let Self::Files { judged, context } = self else { return all.to_vec() };
-        let context = context.difference(judged).map(|&file| Source { role: Role::Context, ..all[file].clone() });
-        judged.iter().map(|&file| all[file].clone()).chain(context).collect()
+    pub fn part_of(&self, unit: &Unit) -> Unit {
+        let Self::Files { judged, context } = self else { return unit.clone() };
+        let all = &unit.members;
+        let context = context.difference(judged).map(|&file| Member { role: Role::Context, ..all[file].clone() });
+        unit.with_members(judged.iter().map(|&file| all[file].clone()).chain(context).collect())
     }
 }
 

@@ -9,8 +9,7 @@ use crate::engine::Finding;
 use crate::k8s::Kind;
 use crate::store::paths::parent;
 use crate::syntax::{Invalid, Severity, problem};
-use crate::verdict::Checked;
-use crate::verdict::report::Baseline;
+use crate::verdict::{Baseline, Verdict};
 
 /// A baseline, with the words of its findings.
 pub struct Earlier<'a> {
@@ -55,7 +54,7 @@ pub(super) struct Comparison {
 }
 
 impl<'a> Earlier<'a> {
-    /// `is_another_file` is as for [`Checked::subtract`].
+    /// `is_another_file` is as for [`Baseline::report_on`].
     ///
     /// # Errors
     /// As for [`Baseline::parse`].
@@ -65,9 +64,8 @@ impl<'a> Earlier<'a> {
         Ok(Self { baseline, findings: stored.findings, is_another_file })
     }
 
-    pub(super) fn compare(&self, checked: &Checked) -> Comparison {
-        let mut report = checked.report.clone();
-        let unused = self.baseline.subtract_within(&mut report, &checked.scope, self.is_another_file);
+    pub(super) fn compare(&self, verdict: &Verdict) -> Comparison {
+        let (report, unused) = self.baseline.compare(verdict, self.is_another_file);
         let mut new: HashMap<_, Vec<_>> = HashMap::new();
         for finding in report.findings {
             new.entry(finding.fingerprint.clone()).or_default().push(finding);
@@ -117,7 +115,7 @@ impl Mended {
     /// Whether it was on the agent's ConfigMap or Service, and the agent has none now.
     fn lost_its_object(&self, row: &Row) -> bool {
         [Kind::ConfigMap, Kind::Service].map(Kind::name).contains(&self.kind())
-            && !row.objects.iter().any(|(object, _)| object.kind == self.kind())
+            && !row.objects.iter().any(|object| object.kind == self.kind())
     }
 
     fn kind(&self) -> &str {
@@ -128,15 +126,15 @@ impl Mended {
         let Some((namespace, name)) = self.agent.as_deref().and_then(|agent| agent.split_once('/')) else {
             return false;
         };
-        let has_name = row.name == name || row.origins.iter().any(|origin| origin.document.name == name);
+        let has_name = row.name == name || row.documents.iter().any(|origin| origin.document.name == name);
         if row.namespace != namespace || !has_name {
             return false;
         }
         if let Some(target) = &row.target {
             return self.targets.is_empty() || self.targets.contains(target);
         }
-        let of_objects = row.objects.iter().filter_map(|(_, start)| Some(&start.as_ref()?.file));
-        let mut files = of_objects.chain(row.origins.iter().map(|origin| &origin.file)).chain([&row.file]);
+        let of_objects = row.objects.iter().filter_map(|object| object.file.as_ref());
+        let mut files = of_objects.chain(row.documents.iter().map(|origin| &origin.file)).chain([&row.file]);
         files.any(|file| parent(file) == parent(&self.file))
     }
 }

@@ -6,9 +6,8 @@ use serde::Serialize;
 
 use super::Row;
 use super::earlier::Comparison;
-use crate::engine::{Finding, ObjectName};
-use crate::syntax::{Location, Severity};
-use crate::verdict::report::{AgentName, Roster};
+use crate::syntax::Severity;
+use crate::verdict::{Fault, ObjectId, Occurrence};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct FleetFinding {
@@ -23,11 +22,12 @@ pub struct FleetFinding {
 }
 
 /// Gives each row its findings, and returns those that are about none.
-pub(super) fn hand_out(findings: &[Finding], comparison: Option<&Comparison>, rows: &mut [Row]) -> Vec<FleetFinding> {
+pub(super) fn hand_out(faults: &[Fault], comparison: Option<&Comparison>, rows: &mut [Row]) -> Vec<FleetFinding> {
     let owners = Owners::new(rows);
-    let owners: Vec<_> = findings.iter().map(|finding| owners.of(finding)).collect();
+    let owners: Vec<BTreeSet<_>> =
+        faults.iter().map(|fault| fault.occurrences.iter().flat_map(|one| owners.of(one)).collect()).collect();
     let mut others = Vec::new();
-    for (finding, owners) in findings.iter().zip(owners) {
+    for (Fault { finding, .. }, owners) in faults.iter().zip(owners) {
         let listed = |target: Option<&String>| FleetFinding {
             rule: finding.rule,
             severity: finding.severity,
@@ -48,72 +48,37 @@ pub(super) fn hand_out(findings: &[Finding], comparison: Option<&Comparison>, ro
     others
 }
 
+/// Positions among the rows.
 struct Owners<'a> {
     rows: &'a [Row],
-    by_object: HashMap<&'a ObjectName, Vec<usize>>,
-    roster: Roster,
+    by_agent: HashMap<ObjectId, Vec<usize>>,
+    by_object: HashMap<ObjectId, Vec<usize>>,
 }
 
 impl<'a> Owners<'a> {
     fn new(rows: &'a [Row]) -> Self {
-        let mut by_object: HashMap<_, Vec<_>> = HashMap::new();
+        let (mut by_agent, mut by_object) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for (position, row) in rows.iter().enumerate() {
-            let documents = row.origins.iter().map(|origin| &origin.document);
-            for object in row.objects.iter().map(|(object, _)| object).chain(documents) {
-                by_object.entry(object).or_default().push(position);
-            }
+            let documents = row.documents.iter().flat_map(|document| document.replaces.iter().chain([&document.id]));
+            row.agents.iter().chain(documents).for_each(|&agent| by_agent.entry(agent).or_default().push(position));
+            row.objects.iter().for_each(|object| by_object.entry(object.id).or_default().push(position));
         }
-        // Without kinds the roster drops none, so its positions are those of the rows.
-        let name = |row: &Row| AgentName {
-            kind: String::new(),
-            namespace: row.namespace.clone(),
-            name: row.name.clone(),
-            file: row.file.clone(),
-            target: row.target.clone(),
+        Self { rows, by_agent, by_object }
+    }
+
+    /// A finding that holds for no agent, as on an autoscaler, is about the rows that have its object.
+    fn of(&self, found: &Occurrence) -> Vec<usize> {
+        if found.agents.is_empty() {
+            return found.object.and_then(|object| self.by_object.get(&object)).cloned().unwrap_or_default();
+        }
+        let all: Vec<_> = found.agents.iter().filter_map(|agent| self.by_agent.get(agent)).flatten().copied().collect();
+        // A document has a row for each module and environment, and a fault may be in only some.
+        let has_it = |position: &usize| {
+            let mut faults = self.rows[*position].documents.iter().flat_map(|document| &document.faults);
+            faults.any(|fault| found.finding.message.starts_with(fault))
         };
-        Self { rows, by_object, roster: Roster::new(&rows.iter().map(name).collect::<Vec<_>>()) }
+        let is_on_document = found.finding.object.as_ref().is_some_and(|it| matches!(&*it.kind, "Agent" | "Pipeline"));
+        let with_it: Vec<_> = all.iter().copied().filter(|position| is_on_document && has_it(position)).collect();
+        if with_it.is_empty() { all } else { with_it }
     }
-
-    /// A finding on an object that several agents share is about all of them.
-    fn of(&self, finding: &Finding) -> BTreeSet<usize> {
-        let with_object = finding.object.as_ref().and_then(|object| self.by_object.get(object));
-        let those = |is_about: fn(&Finding, &Row) -> bool| -> BTreeSet<_> {
-            with_object
-                .into_iter()
-                .flatten()
-                .copied()
-                .filter(|&position| is_about(finding, &self.rows[position]))
-                .collect()
-        };
-        let nearest_first = [is_on_own_object, is_fault_of_environment, is_on_own_document];
-        nearest_first.into_iter().map(those).find(|owners| !owners.is_empty()).unwrap_or_else(|| {
-            let named = |agent| self.roster.owners(agent, &finding.location.file, &finding.targets);
-            finding.agent.as_deref().into_iter().flat_map(named).collect()
-        })
-    }
-}
-
-fn is_on_own_object(finding: &Finding, row: &Row) -> bool {
-    let mut own = row.objects.iter().filter(|(object, _)| finding.object.as_ref() == Some(object));
-    let holds_it = |place: &Location| {
-        let at = &finding.location;
-        let start = (at.line, at.column);
-        place.file == at.file && (place.line, place.column) <= start && start <= (place.end_line, place.end_column)
-    };
-    match &row.target {
-        Some(target) => finding.targets.contains(target) && own.next().is_some(),
-        None => finding.targets.is_empty() && own.any(|(_, place)| place.as_ref().is_some_and(holds_it)),
-    }
-}
-
-fn is_on_own_document(finding: &Finding, row: &Row) -> bool {
-    let is_in_target = row.target.as_ref().is_some_and(|target| finding.targets.contains(target));
-    let is_in_file =
-        finding.targets.is_empty() && row.origins.iter().any(|origin| origin.file == finding.location.file);
-    is_in_target || is_in_file
-}
-
-fn is_fault_of_environment(finding: &Finding, row: &Row) -> bool {
-    let mut faults = row.origins.iter().flat_map(|origin| &origin.faults);
-    is_on_own_document(finding, row) && faults.any(|fault| finding.message.starts_with(fault))
 }

@@ -7,10 +7,11 @@ mod findings;
 mod pods;
 mod row;
 mod totals;
+mod view;
 mod waivers;
 mod workloads;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -24,12 +25,14 @@ pub(super) use row::{Running, Setting};
 pub use waivers::Waiver;
 
 use self::totals::{NamespaceTotal, RuleTotal};
+use self::view::UnitView;
 use crate::engine::RuleSet;
+use crate::judge::PassedOver;
 use crate::k8s::Kind;
+use crate::parallel::map_each;
 use crate::rules::{build, not_checked, syntax};
 use crate::store::paths::parent;
-use crate::verdict::report::{AgentName, PassedOver, TargetSummary};
-use crate::verdict::{Checked, Checkout, Part, check_and_read};
+use crate::verdict::{TargetSummary, Verdict};
 
 /// Serialised, this is the JSON of `plimsoll report`.
 #[derive(Debug, Serialize)]
@@ -61,60 +64,55 @@ impl Fleet {
     }
 }
 
-/// Checks a repository, and lists its agents with what was found.
-///
-/// # Errors
-/// Why the profile of a target cannot be used.
-pub fn survey(checkout: &Checkout<'_>, earlier: Option<&Earlier<'_>>) -> Result<Fleet, String> {
-    let today = checkout.check.today.as_deref();
-    let (checked, parts) = check_and_read(checkout, |part| rows_of(part, today))?;
-    let mut rows: Vec<_> = parts.into_iter().flatten().collect();
-    rows.iter_mut().filter(|row| is_unbuilt(row, &checked)).for_each(Row::mark_unbuilt);
-    let mut rows = documents::without_rendered(rows);
-    rows.extend(lone_config_maps(&checked, &rows));
+/// Lists the agents of a verdict, each with what was found of it.
+pub fn survey(verdict: &Verdict, earlier: Option<&Earlier<'_>>) -> Fleet {
+    let units = verdict.units.iter().enumerate().filter(|(_, unit)| unit.members.iter().any(|it| it.is_reported()));
+    let rows = map_each(units, |(index, unit)| {
+        unit.with_objects(|files| rows_of(&UnitView::new(verdict, index, files), unit.options.today.as_deref()))
+    });
+    let (mut rows, unbuilt): (Vec<_>, _) = (rows.into_iter().flatten().collect(), verdict.unbuilt());
+    rows.iter_mut().filter(|row| row.target.is_none() && unbuilt.contains(&row.file)).for_each(Row::mark_unbuilt);
+    let mut rows = documents::without_rendered(rows, &verdict.renders);
+    add_lone_config_maps(verdict, &mut rows);
     rows.sort_by_cached_key(|row| {
         (row.namespace.clone(), row.name.clone(), row.environment.clone(), row.target.clone(), row.file.clone())
     });
 
-    let comparison = earlier.map(|earlier| earlier.compare(&checked));
-    let other_findings = findings::hand_out(&checked.report.findings, comparison.as_ref(), &mut rows);
+    let (report, comparison) = (verdict.report(), earlier.map(|earlier| earlier.compare(verdict)));
+    let other_findings = findings::hand_out(&verdict.faults, comparison.as_ref(), &mut rows);
     rows.iter_mut().for_each(Row::conclude);
-    Ok(Fleet {
+    Fleet {
         version: 1,
-        rules: totals::by_rule(&checked.report.findings, comparison.as_ref(), &rows),
+        rules: totals::by_rule(&report.findings, comparison.as_ref(), &rows),
         namespaces: totals::by_namespace(&rows),
         mended: comparison.map(|comparison| comparison.mended(&rows)),
         agents: rows,
         other_findings,
-        targets: checked.report.targets,
-        passed_over: checked.report.passed_over,
-    })
+        targets: report.targets,
+        passed_over: report.passed_over,
+    }
 }
 
-fn rows_of(part: &Part<'_, '_>, today: Option<&str>) -> Vec<Row> {
-    let rules = RuleSet::new(part.files.profile).on(today);
-    let mut rows = workloads::rows(part, &rules);
-    rows.extend(documents::rows(part, &rules));
+fn rows_of(view: &UnitView<'_, '_>, today: Option<&str>) -> Vec<Row> {
+    let rules = RuleSet::new(view.files.profile).on(today);
+    let mut rows = workloads::rows(view, &rules);
+    rows.extend(documents::rows(view, &rules));
     let in_force: Arc<[_]> = rules.in_force().collect();
     rows.iter_mut().for_each(|row| row.rules = in_force.clone());
     rows
 }
 
-fn is_unbuilt(row: &Row, checked: &Checked) -> bool {
-    row.target.is_none() && checked.unbuilt.contains(&row.file)
-}
-
 /// Of these agents only a ConfigMap was seen. One that lies beside the agent that it is named after is that agent's.
-fn lone_config_maps(checked: &Checked, rows: &[Row]) -> Vec<Row> {
-    let seen: HashSet<_> = rows.iter().map(|row| (&row.namespace, &row.name, &row.target, parent(&row.file))).collect();
-    let maps = checked.report.agents.iter().filter(|agent| agent.kind == Kind::ConfigMap.name());
-    let lone =
-        maps.filter(|agent| !seen.contains(&(&agent.namespace, &agent.name, &agent.target, parent(&agent.file))));
-    let row = |agent: &AgentName| {
-        let mut row = Row::unknown(&agent.kind, &agent.namespace, &agent.name, &agent.file);
-        row.target.clone_from(&agent.target);
+fn add_lone_config_maps(verdict: &Verdict, rows: &mut Vec<Row>) {
+    let place = |row: &Row| (row.agent(), row.target.clone(), parent(&row.file).to_owned());
+    let seen: HashMap<_, _> = rows.iter().enumerate().map(|(position, row)| (place(row), position)).collect();
+    for agent in verdict.agents.iter().filter(|agent| agent.name.kind == Kind::ConfigMap.name()) {
+        let mut row = Row::unknown(&agent.name.kind, &agent.name.namespace, &agent.name.name, &agent.name.file);
+        (row.target, row.agents) = (agent.name.target.clone(), vec![agent.id]);
         row.not_checked.push("only its ConfigMap was seen".into());
-        row
-    };
-    lone.map(row).collect()
+        match seen.get(&place(&row)) {
+            Some(&position) => rows[position].agents.push(agent.id),
+            None => rows.push(row),
+        }
+    }
 }

@@ -10,6 +10,7 @@ use crate::rules::not_checked;
 use crate::secrets::may_print;
 use crate::spec::TraitValue;
 use crate::syntax::{Location, Severity};
+use crate::verdict::ObjectId;
 
 /// Stands for a value that may be a secret.
 pub(super) const WITHHELD: &str = "***";
@@ -39,12 +40,14 @@ pub struct Row {
     pub findings: Vec<FleetFinding>,
     pub waivers: Vec<Waiver>,
     pub not_checked: Vec<String>,
-    /// Its own objects, each with where it is written unless a target built it.
+    /// The verdict's agents that it stands for: its workload, and any earlier definition of that.
     #[serde(skip)]
-    pub(super) objects: Vec<(ObjectName, Option<Location>)>,
+    pub(super) agents: Vec<ObjectId>,
+    #[serde(skip)]
+    pub(super) objects: Vec<OwnObject>,
     /// The Agents and Pipelines that it comes from.
     #[serde(skip)]
-    pub(super) origins: Vec<Origin>,
+    pub(super) documents: Vec<SourceDocument>,
     /// The ids of the rules that its profile has on.
     #[serde(skip)]
     pub(super) rules: Arc<[&'static str]>,
@@ -69,13 +72,22 @@ pub enum Fact<T> {
     Unknown,
 }
 
+#[derive(Clone, Debug)]
+pub(super) struct OwnObject {
+    pub id: ObjectId,
+    pub kind: String,
+    /// `None` if a target built it.
+    pub file: Option<String>,
+}
+
 /// An Agent or a Pipeline, as far as it concerns one row.
 #[derive(Clone, Debug)]
-pub(super) struct Origin {
+pub(super) struct SourceDocument {
+    pub id: ObjectId,
+    /// The definitions of it in the same folder that it replaces.
+    pub replaces: Vec<ObjectId>,
     pub document: ObjectName,
     pub file: String,
-    /// It was read from a cluster, which runs one environment of it.
-    pub is_live: bool,
     /// How the findings on this agent in this environment begin.
     pub faults: Vec<String>,
 }
@@ -153,8 +165,9 @@ impl Row {
             findings: Vec::new(),
             waivers: Vec::new(),
             not_checked: Vec::new(),
+            agents: Vec::new(),
             objects: Vec::new(),
-            origins: Vec::new(),
+            documents: Vec::new(),
             rules: Arc::default(),
             running: None,
         }
@@ -171,7 +184,7 @@ impl Row {
 
     /// Whether it stands for files that were rendered from a document in another file.
     pub(in crate::jobs) fn is_rendered(&self) -> bool {
-        self.origins.iter().any(|origin| origin.file != self.file)
+        self.documents.iter().any(|origin| origin.file != self.file)
     }
 
     /// Whether it may break a rule and yet have no finding of it.

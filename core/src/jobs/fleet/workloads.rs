@@ -1,9 +1,10 @@
 //! The rows of agents whose workloads are at hand.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::pods::{self, Autoscalers};
-use super::row::{WITHHELD, printable};
+use super::row::{OwnObject, WITHHELD, printable};
+use super::view::UnitView;
 use super::{Fact, Row, Running, Setting, amount, waivers};
 use crate::engine::{ObjectName, RuleSet};
 use crate::k8s::{Kind, quantity};
@@ -13,19 +14,18 @@ use crate::rules::{not_checked, size_class};
 use crate::secrets::{is_pasted_value, mentions_credential};
 use crate::spec::standard::{ENVIRONMENT_ATTRIBUTE, OTEL_ATTRIBUTES, ROLE_ATTRIBUTE};
 use crate::spec::{Resources, SIZE};
-use crate::syntax::{Location, Span, variables};
+use crate::syntax::variables;
 use crate::unit::FileResolver;
-use crate::verdict::Part;
 
-pub(super) fn rows(part: &Part<'_, '_>, rules: &RuleSet<'_>) -> Vec<Row> {
-    let files = part.files;
+pub(super) fn rows(view: &UnitView<'_, '_>, rules: &RuleSet<'_>) -> Vec<Row> {
+    let files = view.files;
     let (autoscalers, unreadable) = (Autoscalers::new(files), Unreadable::among(files));
-    let shared_files = part.shared_with_others();
+    let shared_files = view.shared_with_others();
     let workloads =
         files.objects.iter().filter(|object| files.reason_to_skip(object).is_none()).filter_map(Workload::of);
     let rows = map_each(workloads, |workload| {
         let agent = files.discovery().agent(workload).filter(|agent| is_reported(files, agent))?;
-        let mut row = row(part, &agent, &autoscalers, rules);
+        let mut row = row(view, &agent, &autoscalers, rules);
         if let Some(file) = unreadable.that_names(workload.object) {
             row.not_checked.push(format!("a document in {file} names it, and could not be read"));
             row.pods = Fact::Unknown;
@@ -35,12 +35,17 @@ pub(super) fn rows(part: &Part<'_, '_>, rules: &RuleSet<'_>) -> Vec<Row> {
     });
 
     // Of two definitions in one folder, the later one wins.
-    let mut seen = HashSet::new();
-    let is_in_force = |(object, row): &(&Object<'_>, Row)| {
-        let identity = (ObjectName::of(object), row.environment.clone(), files.folder_of(object));
-        !object.root.at("metadata.name").exists() || seen.insert(identity)
-    };
-    rows.into_iter().flatten().rev().filter(is_in_force).map(|(_, row)| row).collect()
+    let (mut in_force, mut positions) = (Vec::<Row>::new(), HashMap::new());
+    for (object, row) in rows.into_iter().flatten().rev() {
+        let generated = (!object.root.at("metadata.name").exists()).then_some(object.id);
+        let identity = (ObjectName::of(object), row.environment.clone(), files.folder_of(object), generated);
+        let position = *positions.entry(identity).or_insert(in_force.len());
+        match in_force.get_mut(position) {
+            Some(later) => later.agents.extend(row.agents),
+            None => in_force.push(row),
+        }
+    }
+    in_force
 }
 
 /// The file's name and the text of each document that does not parse, by folder.
@@ -53,8 +58,8 @@ impl<'t> Unreadable<'t> {
     fn among(files: &'t FileResolver<'t>) -> Self {
         let mut by_folder: HashMap<_, Vec<_>> = HashMap::new();
         for (position, doc) in files.contents.manifests().filter(|(_, doc)| doc.loaded.is_err()) {
-            let source = files.contents.file_of(position).source;
-            by_folder.entry(source.place().0).or_default().push((&*source.name, doc.piece.text));
+            let file = files.contents.file_of(position);
+            by_folder.entry(file.folder).or_default().push((&*file.source.name, doc.text));
         }
         Self { files, by_folder }
     }
@@ -73,29 +78,29 @@ fn is_reported<'t>(files: &FileResolver<'t>, agent: &AgentContext<'t>) -> bool {
     agent.objects().iter().any(|object| object.kind != Some(Kind::ServiceAccount) && files.is_reported(object))
 }
 
-fn row<'t>(part: &Part<'_, 't>, agent: &AgentContext<'t>, autoscalers: &Autoscalers<'t>, rules: &RuleSet<'_>) -> Row {
+fn row<'t>(
+    view: &UnitView<'_, 't>,
+    agent: &AgentContext<'t>,
+    autoscalers: &Autoscalers<'t>,
+    rules: &RuleSet<'_>,
+) -> Row {
     let autoscaler = autoscalers.of(agent.object);
-    let places = Resources::REQUIRED.map(|(side, name)| part.locate(agent.object, agent.resource(side, name)));
+    let places = Resources::REQUIRED.map(|(side, name)| view.locate(agent.object, agent.resource(side, name)));
     let mut row = describe(agent, autoscaler, Setting::Amounts(places));
-    (row.file, row.target) = (part.file_of(agent.object), part.target().map(Into::into));
-    row.not_checked = gaps(part, agent, rules);
+    (row.file, row.target) = (view.file_of(agent.object), view.target().map(Into::into));
+    row.agents.push(view.id_of(agent.object));
+    row.not_checked = gaps(view, agent, rules);
     for object in agent.objects().into_iter().chain(autoscaler) {
         waivers::add(&mut row.waivers, object, rules);
-        row.objects.push((ObjectName::of(object), part.target().is_none().then(|| extent(part.files, object))));
+        let file = view.target().is_none().then(|| view.file_of(object));
+        row.objects.push(OwnObject { id: view.id_of(object), kind: object.kind_name.into(), file });
     }
     row
 }
 
-/// From an object's first line to its last, where a finding's location ends with its first.
-fn extent(files: &FileResolver<'_>, object: &Object<'_>) -> Location {
-    let whole = object.root.origin().value;
-    let end = files.locate(object, Span { start: whole.end, ..whole });
-    Location { end_line: end.line, end_column: end.column, ..files.locate(object, whole) }
-}
-
 /// What was not checked of an agent, where no finding on the agent says so.
-fn gaps<'t>(part: &Part<'_, 't>, agent: &AgentContext<'t>, rules: &RuleSet<'_>) -> Vec<String> {
-    let files = part.files;
+fn gaps<'t>(view: &UnitView<'_, 't>, agent: &AgentContext<'t>, rules: &RuleSet<'_>) -> Vec<String> {
+    let files = view.files;
     let mut gaps = Vec::new();
     let lacks_map = agent.config.layers.iter().any(|layer| matches!(layer.map, Lookup::Unknown));
     let lacks_service = agent.kind.serves() && matches!(agent.service, Lookup::Unknown);
@@ -105,7 +110,7 @@ fn gaps<'t>(part: &Part<'_, 't>, agent: &AgentContext<'t>, rules: &RuleSet<'_>) 
         gaps.push(format!("its ConfigMap or Service may be in {}, which could not be read", file.source.name));
     }
     for object in agent.objects().into_iter().filter(|object| object.kind != Some(Kind::ServiceAccount)) {
-        if !files.is_reported(object) || part.is_excluded(object) {
+        if !files.is_reported(object) || view.is_excluded(object) {
             gaps.push(format!("the file of its {} is not among those that were asked about", object.kind_name));
         }
     }

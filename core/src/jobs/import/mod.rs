@@ -20,13 +20,14 @@ use crate::judge::document::{self, Depth};
 use crate::k8s::{Kind, names};
 use crate::model::{AgentContext, Object};
 use crate::rules::{not_checked, syntax};
+use crate::session::Session;
 use crate::spec::{Agent, Destination, Document, Metadata, Profile, ResolvedAgent, SIZE, TYPE, default_value};
-use crate::store::Source;
+use crate::store::{Role, Source};
 use crate::syntax::{FieldErrors, Invalid, Location, Problem};
+use crate::targets::{Recipe, Target};
 use crate::templates;
 use crate::unit::{CheckOptions, FileResolver, with_objects};
-use crate::verdict::check::check;
-use crate::verdict::report::Report;
+use crate::verdict::{Report, Verdict};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -62,12 +63,26 @@ pub fn import(sources: &[Source], profile: &Profile, options: &CheckOptions) -> 
     with_objects(sources, profile, options, |files| import_all(files, &rules))
 }
 
-/// What [`import`] passes over: the report's findings are what it could not read or judge, whatever levels the profile sets.
-pub fn not_imported(sources: &[Source], profile: &Profile, options: &CheckOptions) -> Report {
-    let (mut profile, ids) = (profile.clone(), [syntax::RULE.id, not_checked::RULE.id]);
-    profile.rules.retain(|id, _| !ids.contains(&id.as_str()));
-    let mut report = check(sources, &profile, options);
-    report.findings.retain(|finding| ids.contains(&finding.rule));
+/// What importing must report whatever levels the profile sets. Give them to its session as the rules that are fixed.
+pub const GAP_RULES: &[&str] = &[syntax::RULE.id, not_checked::RULE.id];
+
+/// Like [`import`], for the files of a session whose names `is_wanted` takes.
+pub fn import_from(session: &Session, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Imported> {
+    let mut units = session.checkout.units_as_written();
+    let members = units.iter_mut().flat_map(|unit| &mut unit.members);
+    members.filter(|member| !is_wanted(&member.file.source.name)).for_each(|member| member.role = Role::Context);
+    units.iter().flat_map(|unit| unit.with_objects(|files| import_all(files, &RuleSet::new(&unit.profile)))).collect()
+}
+
+/// What importing passes over: the report's findings are what could not be read or judged.
+pub fn not_imported(verdict: &Verdict) -> Report {
+    // Such a kustomization only lists its files, and so hides nothing.
+    let is_plain = |target: &&Target| matches!(target.recipe, Recipe::Kustomize(_)) && !target.inputs.is_changed;
+    let plain: HashSet<_> = verdict.targets.iter().filter(is_plain).map(|target| &target.name).collect();
+    let mut report = verdict.report();
+    report
+        .findings
+        .retain(|it| GAP_RULES.contains(&it.rule) && !it.targets.iter().any(|target| plain.contains(target)));
     report
 }
 

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 pub(crate) use output::Output;
 
+use super::rendered::RenderedAgent;
 use crate::engine::{Assessment, Evaluation, RuleSet};
 use crate::model::Object;
 use crate::rules::{not_checked, schema};
@@ -55,10 +56,15 @@ pub(crate) fn accept(
     FieldErrors(refusals).or(built)
 }
 
-/// Adds to an evaluation all that is wrong with the document in `object`.
-pub(crate) fn check<'t>(object: &'t Object<'t>, rules: &RuleSet<'_>, evaluation: &mut Evaluation<'_, 't>) {
+/// Adds to an evaluation all that is wrong with the document in `object`, and gives its agents.
+pub(crate) fn check<'t>(
+    object: &'t Object<'t>,
+    rules: &RuleSet<'_>,
+    evaluation: &mut Evaluation<'_, 't>,
+) -> Vec<RenderedAgent> {
+    let mut agents = Vec::new();
     let mut errors = match Document::from_node(object.root) {
-        Ok(document) => errors_in_every_environment(&document, rules, object.namespace),
+        Ok(document) => errors_in_every_environment(&document, rules, object.namespace, &mut agents),
         Err(errors) => errors,
     };
     let is_invalid = errors.0.iter().any(|error| error.cause == Cause::Invalid);
@@ -68,14 +74,22 @@ pub(crate) fn check<'t>(object: &'t Object<'t>, rules: &RuleSet<'_>, evaluation:
             Cause::Rule(not_checked::RULE.id);
     }
     report(errors.0, object, evaluation);
+    agents
 }
 
 /// A fault that several environments share is given once, and one that the default environment lacks names its own.
-fn errors_in_every_environment(document: &Document, rules: &RuleSet<'_>, namespace: &str) -> FieldErrors {
+fn errors_in_every_environment(
+    document: &Document,
+    rules: &RuleSet<'_>,
+    namespace: &str,
+    agents: &mut Vec<RenderedAgent>,
+) -> FieldErrors {
     let (mut all, mut seen) = (FieldErrors::default(), HashSet::new());
     for environment in document.environments(rules.profile) {
         let destination = Destination { namespace: Some(namespace), environment };
-        let mut errors = build(document, rules, destination, Depth::Templates).errors.0;
+        let built = build(document, rules, destination, Depth::Templates);
+        RenderedAgent::add(agents, &built);
+        let mut errors = built.errors.0;
         errors.retain(|error| !seen.contains(&error.headline()));
         seen.extend(errors.iter().map(FieldError::headline));
         for mut error in errors {

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::blame;
 use crate::engine::{Finding, RuleSet};
-use crate::judge::{self, Found, Outcome};
+use crate::judge::rendered::Sketch;
+use crate::judge::{Found, Judgement, judge_rendered};
 use crate::k8s::Kind;
 use crate::spec::standard::{WAIVERS, WAIVERS_UNTIL};
 use crate::spec::{Metadata, ResolvedAgent};
@@ -14,6 +15,9 @@ use crate::templates::{self, File};
 use crate::unit::{CheckOptions, Reason, with_objects};
 
 pub(crate) struct Output {
+    /// The agent's name.
+    pub agent: String,
+    pub sketch: Option<Sketch>,
     pub objects: Vec<Value>,
     pub files: Vec<File>,
     /// Those on the files, as `check` would list them.
@@ -41,24 +45,23 @@ impl Output {
             (files, outcome) = judge(&objects, agent, rules);
         }
         let listed = outcome.found.into_iter().filter(|found| !found.is_waived);
-        Self { objects, files, findings: listed.map(|found| found.finding).collect() }
+        let sketch = outcome.agents.into_iter().find_map(|found| found.sketch);
+        Self { agent: agent.name.into(), sketch, objects, files, findings: listed.map(|found| found.finding).collect() }
     }
 }
 
-pub(super) fn judge(objects: &[Value], agent: &ResolvedAgent<'_>, rules: &RuleSet<'_>) -> (Vec<File>, Outcome) {
+pub(super) fn judge(objects: &[Value], agent: &ResolvedAgent<'_>, rules: &RuleSet<'_>) -> (Vec<File>, Judgement) {
     let files = templates::files::of_agent(objects, agent);
     let sources: Vec<_> = files.iter().map(|file| Source::stream(&file.name, &file.text)).collect();
-    let mut outcome = with_objects(&sources, rules.profile, &CheckOptions::default(), |files| {
-        // A chart may put out an Agent, which is not taken further: it could name the same chart again.
-        judge::analyze(files, rules, |_, _| {})
-    });
+    let mut outcome =
+        with_objects(&sources, rules.profile, &CheckOptions::default(), |files| judge_rendered(files, rules));
     outcome.settle();
     (files, outcome)
 }
 
-fn has_workload(outcome: &Outcome, agent: &ResolvedAgent<'_>) -> bool {
-    outcome.agents.iter().any(|found| found.name == agent.name && found.kind != Kind::ConfigMap.name())
-        || outcome.passed_over.iter().any(|passed| passed.reason == Reason::Exempt)
+fn has_workload(outcome: &Judgement, agent: &ResolvedAgent<'_>) -> bool {
+    outcome.agents.iter().any(|found| found.name.name == agent.name && found.name.kind != Kind::ConfigMap.name())
+        || outcome.passed_over.iter().any(|(passed, _)| passed.reason == Reason::Exempt)
 }
 
 /// Puts each of the document's waivers on the objects that need it, where CI and the policy look. Says whether any did.

@@ -147,7 +147,7 @@ impl Document {
         }
     }
 
-    fn specs(&self) -> Vec<&AgentSpec> {
+    pub(crate) fn specs(&self) -> Vec<&AgentSpec> {
         match self {
             Self::Agent(agent) => vec![&agent.spec],
             Self::Pipeline(pipeline) => pipeline.spec.modules.iter().map(|module| &module.spec).collect(),

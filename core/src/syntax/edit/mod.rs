@@ -20,7 +20,7 @@ pub(crate) struct Edit<'t> {
     pub change: Change,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Change {
     /// Replaces a scalar, or adds a field with any parents that it lacks.
     Set(Value),

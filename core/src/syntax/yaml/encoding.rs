@@ -1,6 +1,6 @@
 //! The encodings that kubectl reads: UTF-8, and UTF-16 with a byte-order mark.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Encoding {
     #[default]
     Utf8,

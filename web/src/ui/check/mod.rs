@@ -9,7 +9,7 @@ mod verdict;
 
 use std::rc::Rc;
 
-use plimsoll_core::shell::ProfileFinder;
+use plimsoll_core::store::nearest_profile;
 use yew::prelude::*;
 
 use self::agents::{Agents, Diagrams};
@@ -120,9 +120,9 @@ fn first_to_show(files: &Files) -> Option<&Rc<File>> {
 
 /// The name of the profile among the files that governs one of them.
 fn governing(files: &Files, file: &File) -> Option<String> {
-    let mut finder =
-        ProfileFinder::new(|path: &std::path::Path| path.to_str().is_some_and(|name| files.get(name).is_some()));
-    finder.nearest(file.folder().as_ref()).map(|path| path.display().to_string())
+    // Core's paths start at a root.
+    let exists = |path: &str| files.get(&path[1..]).is_some();
+    nearest_profile(format!("/{}", file.folder()).trim_end_matches('/'), exists).map(|path| path[1..].into())
 }
 
 /// Puts a file in the editor, and gives its name here. A report names files from the top of their repository.

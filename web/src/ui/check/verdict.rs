@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use plimsoll_core::shell::PROFILE_FILE;
+use plimsoll_core::store::is_profile;
 use yew::prelude::*;
 
 use crate::files::{File, Files, folder_of};
@@ -42,12 +42,11 @@ fn in_folder<'a>(notes: &'a Notes, folder: &'a str) -> impl Iterator<Item = &'a 
 #[hook]
 pub fn use_verdict(files: &Files, file: &File, in_force: &InForce, with_outlines: bool) -> Verdict {
     let (folder, is_few) = (file.folder(), is_small(files));
-    let is_near = |other: &File| {
-        other.folder() == folder || (other.name.ends_with(PROFILE_FILE) && folder.starts_with(other.folder()))
-    };
+    let is_near =
+        |other: &File| other.folder() == folder || (is_profile(&other.name) && folder.starts_with(other.folder()));
     let near = if is_few { files.clone() } else { files.only(is_near) };
     let at_once = use_memo((near, in_force.clone(), with_outlines && is_few), |(near, in_force, with_outlines)| {
-        is_small(near).then(|| Checked::of(near, &in_force.profile, *with_outlines).map(Rc::new))
+        is_small(near).then(|| Ok(Rc::new(Checked::of(near, &in_force.profile, *with_outlines))))
     });
 
     let job =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use plimsoll_core::shell::environments_of;
+use plimsoll_core::form::environments_of;
 use plimsoll_core::{Agent, Profile};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use gloo::timers::callback::Timeout;
 use plimsoll_core::Profile;
-use plimsoll_core::shell::Section;
+use plimsoll_core::form::Section;
 use yew::prelude::*;
 
 use crate::form::choices::{self, Choice};

@@ -3,12 +3,17 @@
 //! Copies of an agent share fingerprints, so an entry excuses a finding only in its own environment: its target or, for plain
 //! files, the copy of the agent that it is nearest to. An environment that is gone stands for one that is new.
 
+mod piped;
+
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
+use self::piped::PipedEntry;
+use super::{Fault, Verdict};
 use crate::engine::Finding;
 use crate::syntax::{FieldErrors, Invalid, Severity, problem};
+use crate::unit::Member;
 use crate::verdict::report::{Report, TargetStatus};
 
 /// Read from an earlier report's JSON, so there is no second format to keep.
@@ -29,6 +34,8 @@ struct Known {
     agent: Option<String>,
     #[serde(default)]
     targets: Vec<String>,
+    #[serde(flatten)]
+    piped: PipedEntry,
 }
 
 #[derive(Deserialize)]
@@ -57,13 +64,26 @@ struct StoredTarget {
 pub const UNNAMED_STREAM: &str = "<stdin>";
 
 /// What a report does not say of its run.
-#[derive(Default)]
-pub(crate) struct Scope {
+struct Surroundings<'a> {
     /// Every target of the repository, asked about or not.
-    pub targets: HashSet<String>,
-    pub streams: HashSet<String>,
+    targets: HashSet<&'a String>,
+    streams: HashSet<&'a String>,
     /// The files that were read only to answer references.
-    pub context: HashSet<String>,
+    context: HashSet<&'a String>,
+}
+
+impl<'a> Surroundings<'a> {
+    fn of(verdict: &'a Verdict) -> Self {
+        let names = |is_wanted: fn(&Member) -> bool| -> HashSet<_> {
+            verdict.checkout.listing.members().filter(|it| is_wanted(it)).map(|it| &it.file.source.name).collect()
+        };
+        Self {
+            targets: verdict.targets.iter().filter(|target| !target.is_redundant).map(|target| &target.name).collect(),
+            streams: names(|member| member.file.source.path.is_none()),
+            // A file may answer references in one scope, and be judged in another.
+            context: &names(|member| !member.is_reported()) - &names(Member::is_reported),
+        }
+    }
 }
 
 /// What one run checked.
@@ -109,35 +129,43 @@ impl Baseline {
         Ok(Self { known: stored.findings, environments })
     }
 
-    /// Takes the known findings out of `report`. Each excuses one finding, so a second of the same kind is new. A finding that
-    /// is known in some of its targets is left with the others.
-    pub fn subtract_from(&self, report: &mut Report) {
-        self.subtract_within(report, &Scope::default(), &|_, _| false);
+    /// The verdict's report without the findings that are known. Each entry excuses one finding, so a second of the same kind
+    /// is new. A finding that is known in some of its targets is left with the others.
+    ///
+    /// `is_another_file` tells whether a recorded file is still there, and is not the one that has the second name now.
+    pub fn report_on(&self, verdict: &Verdict, is_another_file: &dyn Fn(&str, &str) -> bool) -> Report {
+        self.compare(verdict, is_another_file).0
     }
 
-    /// Gives the positions of the entries that excused nothing, though what they are about was checked.
-    pub(crate) fn subtract_within(
+    /// Also gives the positions of the entries that excused nothing, though what they are about was checked.
+    pub(crate) fn compare(
         &self,
-        report: &mut Report,
-        scope: &Scope,
+        verdict: &Verdict,
         is_another_file: &dyn Fn(&str, &str) -> bool,
-    ) -> Vec<usize> {
+    ) -> (Report, Vec<usize>) {
+        let (mut report, scope) = (verdict.report(), &Surroundings::of(verdict));
         let agents = report.agents.iter().map(|agent| [&agent.namespace, &agent.name, &agent.file]);
-        let now = Environments::new(agents, report.targets.iter().map(|target| &target.name).chain(&scope.targets));
+        let now = Environments::new(agents, scope.targets.iter().copied());
         let mut matching = Matching {
             baseline: self,
             now: &now,
             scope,
             is_another_file,
-            entries: self.by_fingerprint(),
+            entries: self.by_key(),
             used: HashSet::new(),
         };
-        let before = report.findings.len();
+        let mut new: Vec<_> = std::mem::take(&mut report.findings).into_iter().zip(&verdict.faults).collect();
         // Matching those that stayed where they were first blames the right one.
         for may_have_moved in [false, true] {
-            report.findings.retain_mut(|finding| !matching.excuses(finding, may_have_moved));
+            new.retain_mut(|(finding, fault)| !matching.excuses(finding, fault, may_have_moved));
         }
-        report.baselined += before - report.findings.len();
+        report.baselined = verdict.faults.len() - new.len();
+        for (mut finding, _) in new {
+            let targets = &finding.targets;
+            let is_in_target = |target: &String| targets.is_empty() || targets.contains(target);
+            finding.agents.retain(|&agent| report.agents[agent].target.as_ref().is_none_or(is_in_target));
+            report.findings.push(finding);
+        }
 
         let built = report.targets.iter().filter(|target| target.status == TargetStatus::Built);
         let built: HashSet<_> = built.map(|target| &target.name).collect();
@@ -149,14 +177,17 @@ impl Baseline {
         let used: HashSet<_> = matching.used.iter().map(|(entry, _)| *entry).collect();
         let unused = self.known.iter().enumerate().filter(|(entry, known)| !used.contains(entry) && was_checked(known));
         let unused: Vec<_> = unused.map(|(entry, _)| entry).collect();
-        report.baseline_unused += unused.len();
-        unused
+        report.baseline_unused = unused.len();
+        (report, unused)
     }
 
-    fn by_fingerprint(&self) -> HashMap<&str, Vec<usize>> {
-        let mut entries: HashMap<&str, Vec<usize>> = HashMap::new();
+    fn by_key(&self) -> HashMap<String, Vec<usize>> {
+        let mut entries: HashMap<String, Vec<usize>> = HashMap::new();
         for (entry, known) in self.known.iter().enumerate() {
-            entries.entry(&known.fingerprint).or_default().push(entry);
+            let piped = known.targets.is_empty().then(|| known.piped.key()).flatten();
+            for key in [known.fingerprint.clone()].into_iter().chain(piped) {
+                entries.entry(key).or_default().push(entry);
+            }
         }
         entries
     }
@@ -165,29 +196,34 @@ impl Baseline {
 struct Matching<'a> {
     baseline: &'a Baseline,
     now: &'a Environments,
-    scope: &'a Scope,
+    scope: &'a Surroundings<'a>,
     is_another_file: &'a dyn Fn(&str, &str) -> bool,
-    /// The positions of the entries, by fingerprint.
-    entries: HashMap<&'a str, Vec<usize>>,
+    /// The positions of the entries, by fingerprint and by the key of one from a pipe.
+    entries: HashMap<String, Vec<usize>>,
     /// Each entry that has excused something, with the target that it was used up for.
     used: HashSet<(usize, Option<String>)>,
 }
 
 impl Matching<'_> {
-    fn excuses(&mut self, finding: &mut Finding, may_have_moved: bool) -> bool {
+    fn excuses(&mut self, finding: &mut Finding, fault: &Fault, may_have_moved: bool) -> bool {
         if finding.targets.is_empty() {
-            return self.use_entry(finding, None, may_have_moved);
+            return self.use_entry(finding, fault, None, may_have_moved);
         }
         let mut targets = std::mem::take(&mut finding.targets);
-        targets.retain(|target| !self.use_entry(finding, Some(target), may_have_moved));
+        targets.retain(|target| !self.use_entry(finding, fault, Some(target), may_have_moved));
         finding.targets = targets;
         finding.targets.is_empty()
     }
 
     /// Uses up an entry that excuses the finding in `target`, if there is one.
-    fn use_entry(&mut self, finding: &Finding, target: Option<&String>, may_have_moved: bool) -> bool {
-        let fingerprints = [&finding.fingerprint].into_iter().chain(&finding.built_fingerprints);
-        let entries = fingerprints.filter_map(|fingerprint| self.entries.get(fingerprint.as_str())).flatten();
+    fn use_entry(&mut self, finding: &Finding, fault: &Fault, target: Option<&String>, may_have_moved: bool) -> bool {
+        let in_target = fault
+            .occurrences
+            .iter()
+            .map(|one| &one.finding)
+            .filter(|one| target.is_some_and(|it| one.targets.contains(it)));
+        let keys = [finding.fingerprint.clone()].into_iter().chain(in_target.filter_map(piped::key_of));
+        let entries = keys.filter_map(|key| self.entries.get(&key)).flatten();
         let mut uses = entries.flat_map(|&entry| {
             let known = &self.baseline.known[entry];
             let was_raised =

@@ -1,0 +1,88 @@
+//! Who uses each file, and whether an edit to it can be proven for all of them.
+
+use std::collections::{HashMap, HashSet};
+
+use super::candidate::Candidate;
+use super::reason;
+use crate::judge::PlannedEdit;
+use crate::store::{FileId, Source};
+use crate::targets::{BuildState, Target};
+use crate::verdict::{Treatment, Verdict};
+
+pub(super) struct Users<'v> {
+    verdict: &'v Verdict,
+    /// The positions of the targets that use a file.
+    targets: HashMap<FileId, Vec<usize>>,
+    /// The files that an ApplicationSet, or a kustomization that fails, may deploy in a way that no build shows.
+    within_reach: HashSet<FileId>,
+    /// A file under each name that it was listed by.
+    names: HashMap<FileId, Vec<&'v Source>>,
+    /// The names of the files with an object of an agent that is deployed as it is written.
+    of_plain_agents: HashSet<&'v str>,
+}
+
+impl<'v> Users<'v> {
+    pub fn new(verdict: &'v Verdict) -> Self {
+        let store = &verdict.checkout.store;
+        let files_of = |target: &'v Target| target.inputs.used.iter().filter_map(|path| Some(store.get(path)?.id));
+        let deployed = || verdict.targets.iter().enumerate().filter(|(_, target)| !target.is_redundant);
+        let (mut targets, mut within_reach) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        for (position, target) in deployed() {
+            files_of(target).for_each(|file| targets.entry(file).or_default().push(position));
+            if target.output().is_none() && !target.reach.is_empty() {
+                // Under an ApplicationSet a kustomization builds as it does alone, and a chart does not.
+                let may_differ =
+                    |other: &Target| other.is_guessed_release() || matches!(target.state, BuildState::Failed(_));
+                let reached =
+                    deployed().map(|(_, other)| other).filter(|other| target.may_deploy(other) && may_differ(other));
+                within_reach.extend(reached.flat_map(files_of));
+            }
+        }
+        let mut names: HashMap<_, Vec<_>> = HashMap::new();
+        for member in verdict.checkout.listing.members() {
+            names.entry(member.file.id).or_default().push(&*member.file.source);
+        }
+        let mut users = Self { verdict, targets, within_reach, names, of_plain_agents: HashSet::new() };
+        let plain =
+            verdict.files_of_agents.iter().filter(|(workload, _)| users.is_plain(workload.id, &workload.source));
+        users.of_plain_agents = plain.map(|(_, name)| name.as_str()).collect();
+        users
+    }
+
+    /// Whether a file is deployed as it is written, under this name.
+    fn is_plain(&self, id: FileId, source: &Source) -> bool {
+        let uses_it = |target: &Target| source.path.as_ref().is_some_and(|path| target.inputs.used.contains(path));
+        self.verdict.coverage.of_path(source.path.as_deref()) == Some(Treatment::AsWritten)
+            || !self.targets_of(id).any(|position| uses_it(&self.verdict.targets[position]))
+    }
+
+    pub fn targets_of(&self, file: FileId) -> impl Iterator<Item = usize> {
+        self.targets.get(&file).into_iter().flatten().copied()
+    }
+
+    /// Why the edits of a candidate cannot be shown to suit a user that has no build to compare.
+    pub fn objection(&self, candidate: &Candidate<'_>) -> Option<&'static str> {
+        candidate.due().find_map(|edit| self.objection_to(edit, candidate))
+    }
+
+    fn objection_to(&self, edit: &PlannedEdit, candidate: &Candidate<'_>) -> Option<&'static str> {
+        let id = edit.file.id;
+        let in_plain_files =
+            candidate.intents.iter().filter(|(target, traced)| target.is_none() && traced.edit == *edit);
+        let wanted_as: HashSet<_> = in_plain_files.map(|(_, traced)| &traced.edit.file.source.name).collect();
+        let is_plain_edit = !wanted_as.is_empty();
+
+        // A target that only lists its files gets just what was judged of them.
+        let is_unknown = |target: &Target| target.output().is_none() && (target.inputs.is_changed || !is_plain_edit);
+        if self.targets_of(id).any(|position| is_unknown(&self.verdict.targets[position]))
+            || (self.within_reach.contains(&id) && !is_plain_edit)
+        {
+            return Some(reason::UNPROVEN);
+        }
+        let is_user = |source: &&&Source| {
+            self.of_plain_agents.contains(&*source.name) || (is_plain_edit && self.is_plain(id, source))
+        };
+        let unwilling = self.names.get(&id)?.iter().filter(is_user).find(|source| !wanted_as.contains(&source.name))?;
+        Some(if unwilling.name == edit.file.source.name { reason::REACHES_PLAIN } else { reason::LINKED })
+    }
+}

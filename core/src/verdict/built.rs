@@ -1,0 +1,181 @@
+//! The unit of a target, with each finding pointed at its source.
+
+use std::collections::HashSet;
+
+use super::{JudgedAgent, ObjectId, Occurrence, Remedy, Ruling, masking};
+use crate::engine::{Finding, ObjectName, fingerprint};
+use crate::judge::{Address, Clue, Found, Plan, judge};
+use crate::k8s::items;
+use crate::rules::not_an_agent;
+use crate::secrets::may_print;
+use crate::store::node_ref::NodeRef;
+use crate::store::{FileId, Interest, Source};
+use crate::syntax::{Path, Safety, Severity, show};
+use crate::targets::{Output, Recipe, Target};
+use crate::trace::{Hint, SourceField, Tracer};
+use crate::unit::{CheckOptions, Origin, Unit};
+
+/// Begins what a message adds where its line is not certain.
+pub(super) const AS_BUILT: &str = " (as built, ";
+
+/// `index` is the unit's position, and `given` are the user's own options.
+pub(super) fn rule(
+    tracer: &Tracer<'_>,
+    index: usize,
+    unit: &Unit,
+    given: &CheckOptions,
+    focus: Option<&HashSet<FileId>>,
+) -> Ruling {
+    let Origin::Target(position) = unit.origin else { return Ruling::default() };
+    let target = &tracer.targets[position];
+    let Some(output) = target.output() else { return Ruling::default() };
+    let mut judgement = judge(unit, focus.filter(|_| target.is_deployed_as_written()));
+    // Another team's chart may well need values that are not in sight.
+    if judgement.agents.is_empty() && matches!(target.recipe, Recipe::Helm(_)) {
+        let is_ours = |finding: &Finding| finding.rule == not_an_agent::RULE.id || finding.severity < Severity::Error;
+        judgement.found.retain(|found| is_ours(&found.finding));
+    }
+
+    let built = BuiltUnit { tracer, target, output, index, unit, given };
+    let mut ruling = Ruling { target: Some(position), ..Ruling::default() };
+    judgement.found.into_iter().for_each(|found| built.add(found, &mut ruling));
+    if !ruling.occurrences.is_empty() {
+        ruling.secrets.extend(masking::secrets_in_output(target));
+    }
+    for mut agent in judgement.agents {
+        let (file, path) = built.file_of(&agent.address);
+        (agent.name.file, agent.name.target) = (file, Some(target.name.clone()));
+        ruling.agents.push(JudgedAgent::new(agent, index, path));
+    }
+    for (mut passed, address) in judgement.passed_over {
+        passed.file = address.map_or(passed.file, |address| built.file_of(&address).0);
+        ruling.passed_over.push(passed);
+    }
+    ruling
+}
+
+struct BuiltUnit<'a> {
+    tracer: &'a Tracer<'a>,
+    target: &'a Target,
+    output: &'a Output,
+    index: usize,
+    unit: &'a Unit,
+    given: &'a CheckOptions,
+}
+
+impl BuiltUnit<'_> {
+    /// The name and the path of the file that an object is written in.
+    fn file_of(&self, address: &Address) -> (String, Option<String>) {
+        let place = self.trace(address, &Hint::default()).or_else(|| self.tracer.place_of(self.target));
+        let names = |source: &Source| (source.name.clone(), source.path.clone());
+        place.map_or((self.target.name.clone(), None), |place| names(&place.source))
+    }
+
+    fn document_at(&self, address: &Address) -> Option<&NodeRef> {
+        self.output.document_at(address.member, address.document)
+    }
+
+    fn trace(&self, address: &Address, hint: &Hint) -> Option<SourceField> {
+        self.tracer.trace(self.document_at(address)?, &address.at, hint)
+    }
+
+    fn add(&self, found: Found, ruling: &mut Ruling) {
+        let Found { mut finding, is_waived, plan, part, file, object, agents, clue, .. } = found;
+        let hint = Hint { given: clue.iter().flat_map(|clue| clue.given.clone()).collect(), part, beside: None };
+        let traced = clue.as_ref().and_then(|clue| self.trace(&clue.address, &hint));
+        let Some(place) = traced.or_else(|| self.tracer.place_of(self.target)) else { return };
+        if self.tracer.interest(&place) == Interest::Excluded {
+            return;
+        }
+        if let Some((clue, document)) = clue.as_ref().and_then(|clue| Some((clue, self.document_at(&clue.address)?))) {
+            self.keep_fingerprint(&mut finding, document, &clue.address.at, &clue.anchor, &hint.part);
+        }
+        let related = clue.as_ref().and_then(|clue| self.trace(clue.related.as_ref()?, &Hint::default()));
+        let remedy = if self.target.is_deployed_as_written() && clue.is_some() {
+            Remedy::in_place(plan, self.tracer.store)
+        } else {
+            self.point_at_source(&mut finding, clue.as_ref(), &place, related.as_ref(), ruling);
+            self.remedy(plan, &place)
+        };
+        if remedy.rests_on_guess(self.tracer, self.target) {
+            finding.fix = Some(Safety::Unsafe);
+        }
+        // What is shown is the file itself, and not a copy with the variables filled in.
+        let as_read = |place: SourceField| {
+            let stored = place.source.path.as_ref().and_then(|path| self.tracer.store.get(path));
+            stored.map_or(place.source, |file| file.source.clone())
+        };
+        ruling.sources.extend([place].into_iter().chain(related).map(as_read));
+
+        let finding = Finding { targets: vec![self.target.name.clone()], ..remedy.offered_with(finding) };
+        let id = |object| ObjectId { unit: self.index, object };
+        let (object, agents) = (object.map(id), agents.into_iter().map(id).collect());
+        ruling.occurrences.push(Occurrence {
+            finding,
+            is_waived,
+            target: ruling.target,
+            file: Some(file),
+            object,
+            agents,
+            remedy,
+        });
+    }
+
+    fn point_at_source(
+        &self,
+        finding: &mut Finding,
+        clue: Option<&Clue>,
+        place: &SourceField,
+        related: Option<&SourceField>,
+        ruling: &mut Ruling,
+    ) {
+        finding.location = self.tracer.location(place, clue.is_some_and(|clue| clue.on_key));
+        finding
+            .related
+            .retain_mut(|entry| related.map(|place| entry.location = self.tracer.location(place, false)).is_some());
+        let Some((clue, document)) = clue.and_then(|clue| Some((clue, self.document_at(&clue.address)?))) else {
+            return;
+        };
+        if !place.is_certain {
+            finding.message += &as_built(finding, document, &clue.address.at);
+        }
+        if !masking::is_harmless(document.node().nearest(&clue.address.at)) {
+            ruling.secrets.extend(place.source.text.get(place.value.clone()).map(masking::value_of));
+        }
+    }
+
+    /// `place` is that of the finding.
+    fn remedy(&self, plan: Plan, place: &SourceField) -> Remedy {
+        let hint = Hint { beside: place.source.path.clone(), ..Hint::default() };
+        Remedy::traced(plan, self.tracer, self.target, |edit| {
+            self.trace(&Address { member: 0, document: edit.document.start, at: edit.at.clone() }, &hint)
+        })
+    }
+
+    /// A fault has one fingerprint in every target: the one that it has where it is written.
+    fn keep_fingerprint(&self, finding: &mut Finding, document: &NodeRef, at: &Path, anchor: &Path, part: &str) {
+        let field = document.node().nearest(at);
+        let object = items(document.node()).into_iter().find(|item| item.root.contains(&field));
+        let Some((name, namespace)) = object.and_then(|item| self.tracer.written_name(document, item.root)) else {
+            return;
+        };
+        let assumed = self.given.namespace.as_ref().unwrap_or(&self.unit.profile.namespace);
+        let namespace = if namespace.is_empty() { assumed.clone() } else { namespace };
+        let written = ObjectName { kind: object.map_or("", |item| item.kind).into(), namespace, name };
+        finding.fingerprint = fingerprint(finding.rule, &written, anchor, part);
+    }
+}
+
+/// What a message adds where the line that it points at does not show the field.
+fn as_built(finding: &Finding, document: &NodeRef, at: &Path) -> String {
+    let built = document.node().nearest(at);
+    let is_shown = built.address() == *at
+        && !built.text().is_empty()
+        && masking::is_harmless(built)
+        && may_print("", built.text());
+    let value = if is_shown { format!(" is {}", show(built.text())) } else { String::new() };
+    match (&finding.object, finding.path.is_empty()) {
+        (Some(object), false) => format!("{AS_BUILT}`{}` of the {}{value})", finding.path, object.kind),
+        _ => String::new(),
+    }
+}
