@@ -23,13 +23,13 @@ install_and_use --locked --git "file://$checkout" plimsoll
 
 cd "$checkout"
 rm -rf "$CARGO_TARGET_DIR/package"
-cargo package --quiet --allow-dirty --no-verify --package plimsoll-core --package plimsoll-helm --package plimsoll
+cargo package --quiet --allow-dirty --no-verify --package plimsoll-core --package plimsoll-builders --package plimsoll
 for crate in "$CARGO_TARGET_DIR"/package/*.crate; do tar -xzf "$crate" -C "$scratch"; done
 cd "$scratch"/plimsoll-[0-9]*
 # The two libraries stand in for their releases in the registry. Every other crate stays as the package's lock file has it.
 stand_ins=(
   --config "patch.crates-io.plimsoll-core.path='$(echo "$scratch"/plimsoll-core-*)'"
-  --config "patch.crates-io.plimsoll-helm.path='$(echo "$scratch"/plimsoll-helm-*)'"
+  --config "patch.crates-io.plimsoll-builders.path='$(echo "$scratch"/plimsoll-builders-*)'"
 )
-cargo update --quiet "${stand_ins[@]}" plimsoll-core plimsoll-helm
+cargo update --quiet "${stand_ins[@]}" plimsoll-core plimsoll-builders
 install_and_use --locked --path "$PWD" "${stand_ins[@]}"

@@ -66,7 +66,7 @@ impl Builder for Programs {
         let results = builds
             .par_iter()
             .with_max_len(1)
-            .map(|build| plimsoll_helm::build(build))
+            .map(|build| plimsoll_builders::build(build))
             .inspect(|_| bar.inc(1))
             .collect();
         bar.finish_and_clear();

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use k8s_openapi::jiff::Timestamp;
+use plimsoll_builders::HelmCommand;
 use plimsoll_core::Profile;
 use plimsoll_core::operator::{
     Action, Blocker, Cache, Clock, Key, Live, Notice, Plan, Situation, Standing, Write, desired_children, look_ups,
     plan, report, retry_delay,
 };
-use plimsoll_helm::HelmCommand;
 use serde_json::Value;
 use tokio::sync::watch;
 use tracing::{Instrument, field, info, info_span, warn};

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use plimsoll_builders::HelmCommand;
 use plimsoll_core::{Agent, RenderOptions, Rendered, rules, to_yaml};
-use plimsoll_helm::HelmCommand;
 
 use super::render::advise;
 use super::render::folder::write;

@@ -73,7 +73,7 @@ impl CachingBuilder<'_> {
         let key = key_of(&build);
         self.cache.get(key).unwrap_or_else(|| {
             (self.on_build)();
-            let output = plimsoll_helm::build(&build);
+            let output = plimsoll_builders::build(&build);
             // A program may yet be installed, and a file that was saved during the build may not be the one in the key.
             if !matches!(output, Err(BuildFailure::NotInstalled(_))) && key_of(&build) == key {
                 self.cache.entries().insert(key, Entry { output: output.clone(), is_in_use: true });

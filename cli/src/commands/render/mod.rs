@@ -6,9 +6,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use plimsoll_builders::HelmCommand;
 use plimsoll_core::shell::{is_resource_list, render_stream, run_function};
 use plimsoll_core::{Document, Invalid, RenderOptions, Rendered, Severity, Source, to_yaml};
-use plimsoll_helm::HelmCommand;
 
 use self::folder::Folder;
 use crate::args::{ObjectFormat, Render};
