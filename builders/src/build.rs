@@ -8,6 +8,7 @@ use std::{fs, io};
 use plimsoll_core::MAX_FILE_BYTES;
 use plimsoll_core::shell::{Build, BuildFailure, Content, Program};
 
+use crate::cleanup::Temporary;
 use crate::process::{self, Limits, Outcome};
 
 const LIMITS: Limits = Limits { time: Duration::from_secs(60), output_bytes: MAX_FILE_BYTES as u64 };
@@ -35,26 +36,22 @@ pub fn build(build: &Build) -> Result<String, BuildFailure> {
                 return Ok(crate::without_preamble(&output).into());
             }
             Ok(Outcome::Succeeded(output)) => return Ok(output),
-            Ok(Outcome::TimedOut) => {
-                return Err(BuildFailure::Failed(format!("{name} did not finish within {:?}", LIMITS.time)));
-            }
+            Ok(Outcome::Stopped(excess)) => return Err(BuildFailure::Failed(format!("{name} {excess}"))),
             Ok(Outcome::Failed(said)) => return Err(failure(&said, &root)),
         }
     }
     Err(BuildFailure::NotInstalled(name))
 }
 
-fn stage(build: &Build) -> io::Result<tempfile::TempDir> {
-    let folder = tempfile::Builder::new().prefix("plimsoll-").tempdir()?;
+fn stage(build: &Build) -> io::Result<Temporary> {
+    let folder = Temporary::folder()?;
     for (name, content) in &build.files {
         if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(io::Error::other(format!("{name} would lie outside the build's folder")));
         }
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap_or(folder.path()))?;
         match content {
-            Content::CopyOf(original) => fs::write(path, fs::read(original)?)?,
-            Content::Text(text) => fs::write(path, text)?,
+            Content::CopyOf(original) => folder.write(name, fs::read(original)?)?,
+            Content::Text(text) => folder.write(name, text)?,
         }
     }
     Ok(folder)

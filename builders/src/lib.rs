@@ -1,6 +1,8 @@
-//! Runs the real `helm` and `kustomize`: with no shell, and under limits of time and output.
+//! Runs the real `helm` and `kustomize`: with no shell, and under limits of time, memory and output.
 
 mod build;
+mod cleanup;
+mod memory;
 mod process;
 
 use std::io;
@@ -8,17 +10,17 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
+use plimsoll_core::{ChartRequest, Helm, one_line};
 /// For plimsoll's own command. It may change in any release.
 #[doc(hidden)]
-pub use build::build;
-use plimsoll_core::{ChartRequest, Helm, one_line};
+pub use {build::build, cleanup::Temporary, cleanup::shut_down};
 
 use self::process::{Limits, Outcome};
 
 /// More output than any agent's objects could be, given that etcd holds about 1.5 MiB for each.
 const MAX_OUTPUT: u64 = 16 << 20;
 
-/// Renders the chart of an Agent's type, with its values on standard input.
+/// Renders the chart of an Agent's type, with its values on standard input. Helm may take 2 GiB of memory.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct HelmCommand {
@@ -50,7 +52,7 @@ impl HelmCommand {
             Outcome::Succeeded(output) if chart.name.starts_with("oci://") => Ok(without_preamble(&output).into()),
             Outcome::Succeeded(output) => Ok(output),
             Outcome::Failed(said) => Err(format!("helm failed: {}", one_line(said.trim()))),
-            Outcome::TimedOut => Err(format!("helm did not finish within {:?}", self.time_limit)),
+            Outcome::Stopped(excess) => Err(format!("helm {excess}")),
         })
     }
 }

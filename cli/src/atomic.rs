@@ -1,16 +1,16 @@
 //! Writes files so that a crash leaves the old one or the new one, never half of either.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tempfile::NamedTempFile;
+use plimsoll_builders::Temporary;
 
 /// A file's new contents, on disk beside it but not yet in its place.
 pub struct Staged {
     target: PathBuf,
-    temporary: tempfile::TempPath,
+    temporary: Temporary,
 }
 
 impl Staged {
@@ -26,10 +26,10 @@ impl Staged {
             return Err(io::Error::other("it is read-only, or no ordinary file"));
         }
         fs::create_dir_all(folder)?;
-        let mut file = temporary_in(folder, existing.as_ref())?;
+        let (temporary, mut file) = temporary_in(folder, existing.as_ref())?;
         file.write_all(contents)?;
-        file.as_file().sync_all()?;
-        Ok(Self { temporary: file.into_temp_path(), target })
+        file.sync_all()?;
+        Ok(Self { temporary, target })
     }
 
     pub fn commit(self) -> Result<()> {
@@ -37,22 +37,22 @@ impl Staged {
     }
 }
 
-fn temporary_in(folder: &Path, like: Option<&fs::Metadata>) -> io::Result<NamedTempFile> {
+fn temporary_in(folder: &Path, like: Option<&fs::Metadata>) -> io::Result<(Temporary, File)> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(".plimsoll-");
     let Some(like) = like else {
         // A new file gets the usual mode, which the umask narrows, rather than a temporary file's.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        return builder.tempfile_in(folder);
+        return Temporary::file(&builder, folder);
     };
-    let file = builder.tempfile_in(folder)?;
+    let (temporary, file) = Temporary::file(&builder, folder)?;
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, fchown};
         // Only root may give a file away, and for anyone else it is theirs already or as near as it can be.
-        let _ = fchown(file.as_file(), Some(like.uid()), Some(like.gid()));
+        let _ = fchown(&file, Some(like.uid()), Some(like.gid()));
     }
-    file.as_file().set_permissions(like.permissions())?;
-    Ok(file)
+    file.set_permissions(like.permissions())?;
+    Ok((temporary, file))
 }

@@ -11,10 +11,12 @@ mod output;
 mod profiles;
 mod prometheus;
 mod repository;
+mod shutdown;
 mod walk;
 
 use std::process::ExitCode;
 
+use anyhow::{Context, Result};
 use clap::Parser;
 use plimsoll_core::shell::Conclusion;
 
@@ -43,10 +45,14 @@ impl From<Conclusion> for Exit {
 }
 
 fn main() -> ExitCode {
-    let result = commands::run_as_function().unwrap_or_else(|| commands::run(args::Cli::parse()));
-    let exit = result.unwrap_or_else(|error| {
+    let exit = run().unwrap_or_else(|error| {
         output::note(format_args!("error: {error:#}"));
         Exit::Trouble
     });
     ExitCode::from(exit as u8)
+}
+
+fn run() -> Result<Exit> {
+    let _guard = shutdown::Guard::install().context("cannot watch for signals")?;
+    commands::run_as_function().unwrap_or_else(|| commands::run(args::Cli::parse()))
 }

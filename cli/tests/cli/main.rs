@@ -5,6 +5,8 @@ mod ci;
 #[cfg(unix)]
 mod concurrency;
 mod editor;
+#[cfg(target_os = "linux")]
+mod endings;
 mod fleet;
 mod gitops;
 mod own_rules;

@@ -1,6 +1,6 @@
 //! `plimsoll lsp` and `plimsoll schema`.
 
-mod client;
+pub mod client;
 mod findings;
 mod fixes;
 mod lookups;
