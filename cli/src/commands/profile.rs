@@ -7,13 +7,16 @@ use plimsoll_core::shell::resolved_profile;
 use plimsoll_core::to_yaml;
 
 use crate::args::ObjectFormat;
+use crate::output::{Notation, defuse};
 use crate::{Exit, output, profiles};
 
 pub fn run(format: ObjectFormat, profile: Option<&Path>) -> Result<Exit> {
     let resolved = resolved_profile(&profiles::nearest(profile, Path::new(""))?.0);
-    output::print(match format {
-        ObjectFormat::Yaml => to_yaml(&resolved),
-        ObjectFormat::Json => format!("{resolved:#}\n"),
-    })?;
+    let yaml = to_yaml(&resolved);
+    match format {
+        // Plain YAML has no escape for what a CI runner would act on. JSON has, and is YAML too.
+        ObjectFormat::Yaml if defuse(&yaml, Notation::Text) == yaml => output::print(yaml)?,
+        _ => output::print_as(Notation::Json, &format!("{resolved:#}\n"))?,
+    }
     Ok(Exit::Clean)
 }

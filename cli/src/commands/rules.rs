@@ -9,6 +9,7 @@ use plimsoll_core::shell::custom_pages;
 use serde_json::json;
 
 use crate::args::ListFormat;
+use crate::output::Notation;
 use crate::{Exit, output, profiles};
 
 pub fn list(format: ListFormat, profile: Option<&Path>) -> Result<Exit> {
@@ -21,13 +22,17 @@ pub fn list(format: ListFormat, profile: Option<&Path>) -> Result<Exit> {
     match format {
         ListFormat::Text => {
             let width = own.iter().map(|page| page.id.len()).fold(18, usize::max);
-            output::print(
-                rules.map(|(id, level, summary)| format!("{id:width$} {level:8} {summary}\n")).collect::<String>(),
+            output::print_as(
+                Notation::Text,
+                &rules.map(|(id, level, summary)| format!("{id:width$} {level:8} {summary}\n")).collect::<String>(),
             )
         }
         ListFormat::Json => {
             let rules = rules.map(|(id, level, summary)| json!({"id": id, "severity": level, "summary": summary}));
-            output::print(format!("{:#}\n", json!({"version": 1, "rules": rules.collect::<Vec<_>>()})))
+            output::print_as(
+                Notation::Json,
+                &format!("{:#}\n", json!({"version": 1, "rules": rules.collect::<Vec<_>>()})),
+            )
         }
     }?;
     Ok(Exit::Clean)
@@ -47,6 +52,6 @@ pub fn explain(id: &str, profile: Option<&Path>) -> Result<Exit> {
                 .text
         }
     };
-    output::print(page)?;
+    output::print_as(Notation::Text, &page)?;
     Ok(Exit::Clean)
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use plimsoll_core::shell::{agent_schema, pipeline_schema, profile_schema};
 
 use crate::args::Document;
+use crate::output::Notation;
 use crate::{Exit, output, profiles};
 
 pub fn run(document: Document, profile: Option<&Path>) -> Result<Exit> {
@@ -15,6 +16,6 @@ pub fn run(document: Document, profile: Option<&Path>) -> Result<Exit> {
         Document::Pipeline => pipeline_schema(&profile),
         Document::Profile => profile_schema(&profile),
     };
-    output::print(format!("{schema:#}\n"))?;
+    output::print_as(Notation::Json, &format!("{schema:#}\n"))?;
     Ok(Exit::Clean)
 }

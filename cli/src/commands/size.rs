@@ -10,6 +10,7 @@ use plimsoll_core::shell::{Label, SizingOptions, Window, advise};
 
 use super::report::{explain_nothing, read_fleet};
 use crate::args::{Building, Inputs, ListFormat};
+use crate::output::Notation;
 use crate::prometheus::Prometheus;
 use crate::{Exit, output};
 
@@ -62,7 +63,7 @@ pub fn run(args: &Size, profile: Option<&Path>) -> Result<Exit> {
     sizing.warnings.iter().for_each(|warning| output::note(format_args!("warning: Prometheus says: {warning}")));
     match args.format {
         ListFormat::Text => output::print_styled(&output::sizing::text(&sizing, args.window))?,
-        ListFormat::Json => output::print(serde_json::to_string_pretty(&sizing)? + "\n")?,
+        ListFormat::Json => output::print_as(Notation::Json, &(serde_json::to_string_pretty(&sizing)? + "\n"))?,
     }
     Ok(Exit::Clean)
 }

@@ -5,6 +5,7 @@ pub mod fleet;
 mod github;
 mod junit;
 mod line_hash;
+mod log_commands;
 mod sarif;
 pub mod sizing;
 mod step_summary;
@@ -23,6 +24,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 pub use diff::diff;
+pub use log_commands::{Notation, defuse};
 pub use text::text;
 
 use crate::args::{ObjectFormat, ReportFormat};
@@ -66,34 +68,52 @@ fn send(mut out: impl Write, bytes: &[u8]) -> Result<()> {
     }
 }
 
+/// Prints data, such as manifests, byte for byte. Whatever may be read in a log goes through [`print_as`].
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
     send(io::stdout().lock(), bytes.as_ref())
 }
 
+/// Prints text with nothing in it that a CI runner would act on.
+pub fn print_as(notation: Notation, text: &str) -> Result<()> {
+    print(&*defuse(text, notation))
+}
+
 /// Prints text with colours in it, which are dropped under `NO_COLOR` or off a terminal.
 pub fn print_styled(text: &str) -> Result<()> {
-    match anstream::AutoStream::choice(&io::stdout()) {
-        anstream::ColorChoice::Never => print(anstream::adapter::strip_str(text).to_string()),
-        _ => send(anstream::stdout().lock(), text.as_bytes()),
+    let choice = anstream::AutoStream::choice(&io::stdout());
+    match choice {
+        anstream::ColorChoice::Never => print(for_log(text, choice)),
+        _ => send(anstream::stdout().lock(), for_log(text, choice).as_bytes()),
     }
 }
 
 pub fn note(text: impl Display) {
+    let text = for_log(&text.to_string(), anstream::AutoStream::choice(&io::stderr()));
     // With standard error gone too, there is nobody left to tell.
     let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// Colours are dropped first, since that could join the halves of a command.
+fn for_log(styled: &str, choice: anstream::ColorChoice) -> String {
+    match choice {
+        anstream::ColorChoice::Never => {
+            defuse(&anstream::adapter::strip_str(styled).to_string(), Notation::Text).into()
+        }
+        _ => defuse(styled, Notation::Text).into(),
+    }
 }
 
 /// `least` is the lowest level that fails, for the formats that have only pass and fail.
 pub fn report(report: &Report, shown: &Shown<'_>, format: ReportFormat, least: Severity) -> Result<()> {
     match format {
         ReportFormat::Text => print_styled(&text(report, shown)),
-        ReportFormat::Json => print(serde_json::to_string_pretty(report)? + "\n"),
-        ReportFormat::Sarif => print(format!("{:#}\n", sarif::log(report, shown))),
+        ReportFormat::Json => print_as(Notation::Json, &(serde_json::to_string_pretty(report)? + "\n")),
+        ReportFormat::Sarif => print_as(Notation::Json, &format!("{:#}\n", sarif::log(report, shown))),
         ReportFormat::Github => {
             step_summary::append(report);
-            print(github::commands(report))
+            print_as(Notation::WorkflowCommands, &github::commands(report))
         }
-        ReportFormat::Junit => print(junit::document(report, least)),
+        ReportFormat::Junit => print_as(Notation::Markup, &junit::document(report, least)),
     }
 }
 

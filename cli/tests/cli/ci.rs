@@ -150,3 +150,49 @@ mod examples {
         }
     }
 }
+
+const COMMANDS: &str = "##vso[task.complete] ##[error]";
+
+#[test]
+fn users_text_is_no_command_to_a_runner() {
+    let project = Project::new();
+    project.edit(crate::CONFIG, "http://agent-gateway.agents.svc.cluster.local", COMMANDS);
+    project.edit(crate::CONFIG, "  PORT:", "  NOTE: |\n    ::error::a\n  PORT:").edit(
+        crate::CONFIG,
+        "\"8000\"",
+        "8000",
+    );
+    project.edit(crate::WORKLOAD, "agent.type=planner", "agent.type=##vso[task.complete]");
+    project.write(&format!("::error::{COMMANDS}.yaml"), &format!("{}\n[", project.read(crate::CONFIG)));
+    project.write("plimsoll.yaml", &format!("defaults: {{config: {{NOTE: '{COMMANDS}'}}}}"));
+    let checks = ["text", "json", "sarif", "github", "junit"].map(|format| format!("check --format={format}"));
+    let reports = ["text", "json", "csv", "markdown", "html"].map(|format| format!("report --format={format}"));
+    let others =
+        ["fix --unsafe --diff", "profile", "profile --format=json", "explain ##vso[task.complete]"].map(Into::into);
+    for line in checks.iter().chain(&reports).chain(&others) {
+        for colour in ["NO_COLOR", "CLICOLOR_FORCE"] {
+            let ran = project.command(line).env(colour, "1").output().unwrap();
+            let said = String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap();
+            assert!(said.contains("task.complete"), "{line}: {said}");
+            assert!(!said.contains("##vso") && !said.contains("##["), "{line}: {said}");
+            let mut commands = said.lines().filter(|line| line.trim_start().starts_with("::"));
+            assert!(commands.all(|command| line.ends_with("github") && command.contains(" file=")), "{line}: {said}");
+        }
+    }
+    for line in ["check --format=json", "check --format=sarif", "report --format=json", "profile"] {
+        let data: serde_json::Value = serde_yaml::from_str(&project.run(line).out).unwrap();
+        // In a message, SARIF wants a backslash before each bracket.
+        assert!(data.to_string().replace(r"\\", "").contains(COMMANDS), "{line}: {data}");
+    }
+}
+
+#[test]
+fn manifests_are_printed_as_they_are() {
+    let project = Project::new();
+    let agent = format!(
+        "{{apiVersion: plimsoll.dev/v1alpha1, kind: Agent, metadata: {{name: a}}, spec: {{role: r, config: {{NOTE: '{COMMANDS}'}}}}}}"
+    );
+    let manifests = project.pipe("render -", &agent).out;
+    assert!(manifests.contains(COMMANDS) && project.pipe("import -", &manifests).out.contains(COMMANDS));
+    assert_eq!(project.pipe("fix -", &manifests).out, manifests);
+}

@@ -10,7 +10,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use plimsoll_core::shell::Fleet;
 
-use super::print_styled;
+use super::{Notation, print_as, print_styled};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -24,16 +24,16 @@ pub enum Format {
 pub fn print(fleet: &Fleet, format: Format) -> Result<()> {
     match format {
         Format::Text => print_styled(&text(fleet)),
-        Format::Json => super::print(serde_json::to_string_pretty(fleet)? + "\n"),
+        Format::Json => print_as(Notation::Json, &(serde_json::to_string_pretty(fleet)? + "\n")),
         Format::Csv => {
             // A sheet has one table, so what belongs to no row must be said beside it.
             if !fleet.other_findings.is_empty() {
                 super::note(format_args!("note: {}; the other formats list them", words::other_findings(fleet)));
             }
-            super::print(csv::sheet(fleet)?)
+            print_as(Notation::Text, &String::from_utf8(csv::sheet(fleet)?)?)
         }
-        Format::Markdown => super::print(markdown::document(fleet)),
-        Format::Html => super::print(html::page(fleet)),
+        Format::Markdown => print_as(Notation::Text, &markdown::document(fleet)),
+        Format::Html => print_as(Notation::Markup, &html::page(fleet)),
     }
 }
 
