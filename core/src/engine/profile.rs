@@ -3,8 +3,8 @@
 use super::RuleSet;
 use super::waivers::can_ever_be_waived;
 use crate::rules::config_secret;
-use crate::spec::{Profile, check_version};
-use crate::syntax::{FieldErrors, Invalid, Node, Path, Severity, problem, read_document, show};
+use crate::spec::{Profile, check_shape_of_defaults, check_version};
+use crate::syntax::{FieldErrors, FromNode, Invalid, Node, Path, Severity, problem, read_document, show};
 
 /// The key with which a profile names the file of another that it builds on.
 pub(crate) const EXTENDS: &str = "extends";
@@ -18,15 +18,28 @@ pub(crate) fn read(root: Node<'_>) -> Result<Profile, FieldErrors> {
     // A later format would otherwise be refused for its first new key, which says less.
     check_version(root.get("version").int().unwrap_or(1))?;
     check_resolved(root)?;
-    let profile = problem::read_fields(root)?;
+    let profile = problem::read_all(root, Profile::from_node).map_err(|mut errors| {
+        errors.append_others(check_untyped_parts(root));
+        errors
+    })?;
     let mut errors = errors(&profile);
     profile.check_custom_rules_against_schema(&mut errors);
     refuse_null_tests(root, &mut errors);
     profile.check_link_types(&mut errors);
     if errors.is_empty() {
         profile.check_defaults(&mut errors);
+    } else {
+        errors.append(check_shape_of_defaults(profile.defaults.clone()).below(&"defaults".into()));
     }
     errors.or(profile)
+}
+
+/// Reading takes any key in `defaults` and in `linkTypes`, and a profile that it refuses gets no later check.
+fn check_untyped_parts(root: Node<'_>) -> FieldErrors {
+    let mut errors = check_shape_of_defaults(root.get("defaults").entries_to_json()).below(&"defaults".into());
+    let link_types = root.get("linkTypes").entries_to_json().into_iter().collect();
+    Profile { link_types, ..Profile::default() }.check_link_types(&mut errors);
+    errors
 }
 
 pub(crate) fn check_resolved(root: Node<'_>) -> Result<(), FieldErrors> {

@@ -27,5 +27,7 @@ pub(crate) use edit::{Change, Edit};
 pub(crate) use lines::Lines;
 pub(crate) use problem::{Cause, FieldError, FieldErrors};
 pub(crate) use text::{Escaped, Format, clip, closest, glob, is_invisible, json_text, one_of, range_in, show};
-pub(crate) use tree::{FromNode, Mismatch, fill_fields, from_fields, from_serde, require_shape, typed};
+pub(crate) use tree::{
+    FromNode, Mismatch, fill_fields, from_fields, from_serde, further_mismatches, require_shape, typed,
+};
 pub(crate) use tree::{Index, Node, Origin, Path, Shape, Span, Step, Style, Tree};

@@ -7,7 +7,7 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Format, FromNode, Mismatch, Node, Path, Severity, Step, Tree, show, typed};
+use super::{Format, FromNode, Mismatch, Node, Path, Severity, Step, Tree, further_mismatches, show, typed};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct FieldError {
@@ -100,6 +100,12 @@ impl FieldErrors {
 
     pub fn append(&mut self, more: Self) {
         self.0.extend(more.0);
+    }
+
+    /// Appends those that are about a field which has no error yet.
+    pub fn append_others(&mut self, mut more: Self) {
+        more.0.retain(|other| self.0.iter().all(|own| !other.path.starts_with(&own.path)));
+        self.append(more);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -195,7 +201,7 @@ impl fmt::Display for Invalid {
 
 impl std::error::Error for Invalid {}
 
-/// Reads a typed value. The path of any error starts at `root`.
+/// Reads a typed value, and stops at the first error, whose path starts at `root`.
 pub(crate) fn read<T: DeserializeOwned>(root: Node<'_>) -> Result<T, FieldErrors> {
     typed(root).map_err(|error| describe(error, root))
 }
@@ -203,6 +209,14 @@ pub(crate) fn read<T: DeserializeOwned>(root: Node<'_>) -> Result<T, FieldErrors
 /// Likewise, for a type that has a table of its fields.
 pub(crate) fn read_fields<T: FromNode>(root: Node<'_>) -> Result<T, FieldErrors> {
     T::from_node(root).map_err(|error| describe(error, root))
+}
+
+/// Reads what a person wrote, with [`typed`] or [`FromNode::from_node`], and gives every unknown key and wrong type.
+pub(crate) fn read_all<T>(root: Node<'_>, read: fn(Node<'_>) -> Result<T, Mismatch>) -> Result<T, FieldErrors> {
+    read(root).map_err(|first| {
+        let further = further_mismatches(root, &first, &|node| read(node).err());
+        FieldErrors([first].into_iter().chain(further).flat_map(|error| describe(error, root).0).collect())
+    })
 }
 
 fn describe(error: Mismatch, root: Node<'_>) -> FieldErrors {

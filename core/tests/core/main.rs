@@ -24,6 +24,7 @@ mod samples;
 mod schema;
 mod secret_rates;
 mod secrets;
+mod unknown_keys;
 mod variables;
 mod workloads;
 

@@ -115,7 +115,10 @@ fn build_agent(
 ) -> (Option<Output>, FieldErrors) {
     let flattened = match agent.flatten(rules.profile, destination.environment) {
         Ok(flattened) => flattened,
-        Err(errors) => return (None, errors),
+        Err(mut errors) => {
+            agent.metadata.check(&mut errors);
+            return (None, errors);
+        }
     };
     let (output, mut errors) = build_flattened(&flattened.agent, rules, destination.namespace, depth);
     flattened.relocate(&mut errors);

@@ -6,16 +6,18 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::layers::check_environments;
 use super::{Agent, AgentSpec, DEFAULT_ENVIRONMENT, Pipeline, refuse_bare_dates};
 use crate::k8s::names;
 use crate::spec::Profile;
 use crate::spec::standard::WAIVERS;
-use crate::syntax::{FieldErrors, Invalid, Node, Path, one_of, problem, read_document, show};
+use crate::syntax::{FieldErrors, Invalid, Node, Path, one_of, problem, read_document, show, typed};
 
 pub const API_VERSION: &str = "plimsoll.dev/v1alpha1";
 /// The annotation by which kustomize runs a program on a document.
 pub(crate) const FUNCTION: &str = "config.kubernetes.io/function";
 
+const OWN_METADATA: [&str; 4] = ["name", "namespace", "labels", "annotations"];
 /// What else Kubernetes has in `metadata`, so that the output of `kubectl get` can be read.
 const OTHER_METADATA: [&str; 11] = [
     "creationTimestamp",
@@ -69,12 +71,9 @@ impl Metadata {
         Self { name, namespace, ..Self::default() }
     }
 
-    pub(super) fn check(&self, errors: &mut FieldErrors) {
+    pub(crate) fn check(&self, errors: &mut FieldErrors) {
         errors.require_format("metadata.name", &self.name, names::SERVICE);
-        for key in self.other.keys().filter(|key| !OTHER_METADATA.contains(&key.as_str())) {
-            let help = "use `name`, `namespace`, `labels` or `annotations`";
-            errors.add(Path::from("metadata").key(key), format!("unknown key {}", show(key)), help);
-        }
+        check_metadata_keys(self.other.keys().map(String::as_str), errors);
         for (key, value) in self.labels.iter().flatten() {
             let path = Path::from("metadata.labels").key(key);
             errors.require_format(&path, key, names::QUALIFIED);
@@ -109,7 +108,30 @@ struct Envelope<S> {
 }
 
 fn open<S: DeserializeOwned>(root: Node<'_>) -> Result<(Metadata, S), FieldErrors> {
-    problem::read(root).map(|envelope: Envelope<S>| (envelope.metadata, envelope.spec))
+    let read = problem::read_all(root, typed::<Envelope<S>>);
+    read.map(|envelope| (envelope.metadata, envelope.spec)).map_err(|mut errors| {
+        errors.append_others(check_untyped_parts(root));
+        errors
+    })
+}
+
+/// Reading takes any key in `metadata` and in an environment, and a document that it refuses gets no later check.
+fn check_untyped_parts(root: Node<'_>) -> FieldErrors {
+    let mut errors = FieldErrors::default();
+    check_metadata_keys(root.get("metadata").entries().map(|entry| entry.key()), &mut errors);
+    let modules = root.at("spec.modules").items().enumerate();
+    let of_modules = modules.map(|(index, module)| (Path::from("spec.modules").index(index).key("spec"), module));
+    for (path, holder) in [("spec".into(), root)].into_iter().chain(of_modules) {
+        errors.append(check_environments(&holder.get("spec").entries_to_json()).below(&path));
+    }
+    errors
+}
+
+fn check_metadata_keys<'a>(keys: impl Iterator<Item = &'a str>, errors: &mut FieldErrors) {
+    for key in keys.filter(|key| !OWN_METADATA.contains(key) && !OTHER_METADATA.contains(key)) {
+        let help = format!("use {}", one_of(&OWN_METADATA));
+        errors.add(Path::from("metadata").key(key), format!("unknown key {}", show(key)), help);
+    }
 }
 
 impl Document {

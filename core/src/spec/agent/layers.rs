@@ -9,7 +9,7 @@ use super::{Agent, AgentSpec, DEFAULT_ENVIRONMENT, ResolvedAgent};
 use crate::k8s::names::{self, Format};
 use crate::spec::standard::LOG_LEVEL;
 use crate::spec::{Profile, SIZE, TYPE};
-use crate::syntax::{FieldError, FieldErrors, Path, Step, problem};
+use crate::syntax::{FieldError, FieldErrors, Path, Step, problem, typed};
 
 /// Some of a spec's fields, as they are written.
 pub(crate) type Part = Map<String, Value>;
@@ -39,6 +39,12 @@ impl AgentSpec {
         let of_profile = profile.defaults.get(ENVIRONMENTS).and_then(Value::as_object).into_iter().flat_map(Map::keys);
         self.environments.keys().chain(of_profile).map(String::as_str)
     }
+
+    pub(super) fn check_environments(&self) -> FieldErrors {
+        let mut errors = FieldErrors::default();
+        self.environments.iter().for_each(|(name, part)| check_environment(name, part, &mut errors));
+        errors.below(&"spec".into())
+    }
 }
 
 impl Agent {
@@ -49,7 +55,7 @@ impl Agent {
         }
         let environment = asked.unwrap_or(self.spec.default_environment(profile));
         let mut own = to_part(json!(self.spec));
-        check_environments(&own).below(&"spec".into()).or(())?;
+        self.spec.check_environments().or(())?;
         let part = take_environment(&mut own, environment);
         let mut defaults = profile.defaults.clone();
         let defaults_here = take_environment(&mut defaults, environment);
@@ -121,11 +127,7 @@ impl Flattened {
 impl Profile {
     /// Only what reads the profile from its file checks this, since the policy has no use for defaults.
     pub(crate) fn check_defaults(&self, errors: &mut FieldErrors) {
-        let mut own = self.defaults.clone();
-        let mut found = check_environments(&own);
-        found.require(!own.contains_key("role"), "role", "is what each Agent says of itself", "take it out");
-        own.remove(ENVIRONMENTS);
-        found.append(read_spec(own).err().unwrap_or_default());
+        let mut found = check_shape_of_defaults(self.defaults.clone());
         let agent = Agent::new("any", "any");
         let environments = agent.spec.listed_environments(self).map(Some).chain([None]).filter(|_| found.is_empty());
         let mut seen = BTreeSet::new();
@@ -142,6 +144,14 @@ impl Profile {
     }
 }
 
+pub(crate) fn check_shape_of_defaults(mut defaults: Part) -> FieldErrors {
+    let mut errors = check_environments(&defaults);
+    errors.require(!defaults.contains_key("role"), "role", "is what each Agent says of itself", "take it out");
+    defaults.remove(ENVIRONMENTS);
+    errors.append(read_spec(defaults).err().unwrap_or_default());
+    errors
+}
+
 fn to_part(value: Value) -> Part {
     if let Value::Object(part) = value { part } else { Part::new() }
 }
@@ -153,23 +163,25 @@ fn take_environment(spec: &mut Part, name: &str) -> Part {
 /// A part need not have a role.
 fn read_spec(mut part: Part) -> Result<AgentSpec, FieldErrors> {
     part.entry("role").or_insert("".into());
-    problem::read_json(Value::Object(part).to_string().as_bytes(), problem::read)
+    problem::read_json(Value::Object(part).to_string().as_bytes(), |root| problem::read_all(root, typed))
 }
 
 /// Every environment must at least have a spec's shape, so that a misspelt key does not wait for the day of its release.
-fn check_environments(spec: &Part) -> FieldErrors {
+pub(super) fn check_environments(spec: &Part) -> FieldErrors {
     let (mut errors, all) = (FieldErrors::default(), spec.get(ENVIRONMENTS).unwrap_or(&Value::Null));
     errors.require(all.is_object() || all.is_null(), ENVIRONMENTS, "is no mapping", "give each name some fields");
-    for (name, part) in all.as_object().into_iter().flatten() {
-        let path = Path::from(ENVIRONMENTS).key(name);
-        errors.require_format(&path, name, ENVIRONMENT_NAME);
-        errors.require(part.is_object() || part.is_null(), &path, "is no mapping", "give it some fields of a spec");
-        for key in ["environment", ENVIRONMENTS] {
-            errors.require(part[key].is_null(), path.key(key), "cannot differ by environment", "take it out");
-        }
-        errors.append(read_spec(to_part(part.clone())).err().unwrap_or_default().below(&path));
-    }
+    all.as_object().into_iter().flatten().for_each(|(name, part)| check_environment(name, part, &mut errors));
     errors
+}
+
+fn check_environment(name: &str, part: &Value, errors: &mut FieldErrors) {
+    let path = Path::from(ENVIRONMENTS).key(name);
+    errors.require_format(&path, name, ENVIRONMENT_NAME);
+    errors.require(part.is_object() || part.is_null(), &path, "is no mapping", "give it some fields of a spec");
+    for key in ["environment", ENVIRONMENTS] {
+        errors.require(part[key].is_null(), path.key(key), "cannot differ by environment", "take it out");
+    }
+    errors.append(read_spec(to_part(part.clone())).err().unwrap_or_default().below(&path));
 }
 
 /// A trait that an Agent names is its own choice, and so beats a default. One that it merely gets does not.

@@ -76,7 +76,10 @@ impl Pipeline {
         errors.require_format("metadata.namespace", namespace, names::LABEL);
         errors.require(!self.spec.modules.is_empty(), "spec.modules", "is empty", "add at least one module");
         if !errors.is_empty() {
-            // Every module would repeat them.
+            for (index, module) in self.spec.modules.iter().enumerate() {
+                errors.append(module.spec.check_environments().below(&Path::from("spec.modules").index(index)));
+            }
+            // Every module would repeat the others.
             return (Expansion { agents: Vec::new(), network_policies: Vec::new() }, errors);
         }
 

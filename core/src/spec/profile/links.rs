@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Profile;
 use crate::k8s::names;
-use crate::syntax::{FieldErrors, Path, one_of, problem, show};
+use crate::syntax::{FieldErrors, Path, one_of, problem, show, typed};
 
 /// What may stand in a variable's name or value, between braces.
 pub(crate) const PLACEHOLDERS: [&str; 8] = ["pipeline", "namespace", "from", "to", "FROM", "TO", "fromUrl", "toUrl"];
@@ -49,7 +49,7 @@ impl LinkType {
     }
 
     fn read(written: &Value) -> Result<Self, FieldErrors> {
-        problem::read_json(written.to_string().as_bytes(), problem::read)
+        problem::read_json(written.to_string().as_bytes(), |root| problem::read_all(root, typed))
     }
 }
 

@@ -47,6 +47,36 @@ pub(crate) fn typed<T: DeserializeOwned>(node: Node<'_>) -> Result<T, Mismatch> 
     T::deserialize(node).map_err(|error| error.at(&node))
 }
 
+/// Reading is done again for each mismatch, so there is a most.
+const MAX_MISMATCHES: usize = 1000;
+
+/// The mismatches that follow `first`. A reader stops at one, so it is given the tree again without what it refused.
+pub(crate) fn further_mismatches(
+    root: Node<'_>,
+    first: &Mismatch,
+    read: &dyn Fn(Node<'_>) -> Option<Mismatch>,
+) -> Vec<Mismatch> {
+    let (mut tree, mut found, mut hidden) = (root.tree().clone(), Vec::new(), Vec::new());
+    let mut refused = first.0.node;
+    while let Some(id) =
+        refused.filter(|id| *id != root.id() && !hidden.contains(id) && found.len() + 1 < MAX_MISMATCHES)
+    {
+        tree.slots[id as usize].shadowed = true;
+        hidden.push(id);
+        let Some(next) = read(Node::new(&tree, root.id())) else { break };
+        refused = next.0.node;
+        let place = root.with_id(refused.unwrap_or(root.id()));
+        let follows_from_hiding = match next.0.missing {
+            Some(field) => place.get(field).exists(),
+            None => hidden.iter().any(|&id| place.contains(&root.with_id(id))),
+        };
+        if !follows_from_hiding {
+            found.push(next);
+        }
+    }
+    found
+}
+
 impl Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)

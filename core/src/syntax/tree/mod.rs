@@ -9,7 +9,7 @@ mod node;
 mod path;
 mod read;
 
-pub(crate) use de::{Mismatch, typed};
+pub(crate) use de::{Mismatch, further_mismatches, typed};
 pub(crate) use index::Index;
 pub(crate) use node::Node;
 pub(crate) use path::{Path, Step};
@@ -95,7 +95,7 @@ pub(crate) struct Slot {
     pub shadowed: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Tree<'s> {
     pub slots: Vec<Slot>,
     pub origins: Vec<Origin>,

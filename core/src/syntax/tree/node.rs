@@ -28,6 +28,10 @@ impl<'t> Node<'t> {
         Self::new(self.tree, id)
     }
 
+    pub(super) fn tree(&self) -> &'t Tree<'t> {
+        self.tree
+    }
+
     pub fn id(&self) -> u32 {
         self.id
     }
