@@ -80,9 +80,38 @@ fn an_object_that_only_shares_the_agents_name_is_kept() {
         assert!(project.read(WORKLOAD).contains(head), "{head}");
     }
     let project = rendered();
-    project.edit("agent.yaml", "name: retriever\n", "name: retriever\n  namespace: search\n");
-    project.run("render agent.yaml --out k8s");
+    project.edit("agent.yaml", "namespace: agents", "namespace: search");
+    assert_eq!(project.run("render agent.yaml --out k8s").code, 0);
     assert_eq!(project.read(WORKLOAD).matches("kind: Deployment\nmetadata").count(), 1, "a move leaves no twin behind");
+}
+
+#[test]
+fn an_object_of_the_same_name_in_another_namespace_is_kept() {
+    let project = rendered();
+    let (config, workload) = (project.read(CONFIG), project.read(WORKLOAD));
+    let copy = |text: &str| text.replace("namespace: agents", "namespace: sandbox");
+    let by_hand = |more| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: retriever-config{more}}}}}\n");
+    for other in [by_hand(", namespace: sandbox"), by_hand(""), copy(&config)] {
+        project.write(CONFIG, &format!("{other}---\n{config}"));
+        project.write(WORKLOAD, &format!("{}---\n{workload}", copy(&workload)));
+        assert_eq!(project.run("render agent.yaml --check").code, 0, "{other}");
+        assert_eq!(project.run("render agent.yaml --out k8s").code, 0);
+        assert_eq!(project.read(CONFIG), format!("{config}---\n{other}"));
+        assert_eq!(project.read(WORKLOAD), format!("{workload}---\n{}", copy(&workload)));
+    }
+
+    // Neither a first rendering nor a move takes it for what was rendered earlier.
+    let other = by_hand(", namespace: sandbox");
+    project.write(CONFIG, &other).write(WORKLOAD, "").run("render agent.yaml --out k8s");
+    assert_eq!(project.read(CONFIG), format!("{config}---\n{other}"));
+    project.write(CONFIG, &format!("{other}---\n{config}")).edit(
+        "agent.yaml",
+        "namespace: agents",
+        "namespace: search",
+    );
+    assert_eq!(project.run("render agent.yaml --out k8s").code, 0);
+    let moved = project.read(CONFIG);
+    assert!(moved.ends_with(&other) && moved.contains("namespace: search") && !moved.contains("namespace: agents"));
 }
 
 #[test]

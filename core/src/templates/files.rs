@@ -15,6 +15,7 @@ pub(crate) const NETWORK_FILE: &str = "networkpolicy.yaml";
 /// By these comments, a later rendering knows such objects from ones that a person has added.
 pub(crate) const AUTOSCALE_NOTE: &str = "From the Agent's `autoscale`";
 pub(crate) const FILES_NOTE: &str = "From the Agent's `files`";
+pub(crate) const REGISTRY_NOTE: &str = "How the agent registers with the gateway";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -53,7 +54,7 @@ fn comments<'a>(object: &'a Value, agent: &'a ResolvedAgent<'_>) -> impl Fn(&[&s
             ["data"] if holds_files => FILES_NOTE,
             ["data", _] if holds_files => return None,
             ["spec"] if is_scaling => AUTOSCALE_NOTE,
-            ["data", REGISTRY_URL] => "How the agent registers with the gateway",
+            ["data", REGISTRY_URL] => REGISTRY_NOTE,
             ["data", LOG_LEVEL] => "\nEvery agent has these",
             ["data", key] if Some(key) == first_own => {
                 "\nThis agent's own settings. Secrets go in Key Vault, never here."

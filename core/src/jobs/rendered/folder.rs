@@ -1,5 +1,7 @@
 //! What it takes to bring a folder to what a document renders.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::{identity, was_rendered_for};
@@ -8,7 +10,7 @@ use crate::k8s::items;
 use crate::spec::{Document, to_yaml};
 use crate::syntax::{Lines, one_line, yaml};
 use crate::templates::File;
-use crate::templates::files::{AGENT_FILES, NETWORK_FILE};
+use crate::templates::files::{AGENT_FILES, NETWORK_FILE, REGISTRY_NOTE};
 use crate::workspace::{Source, paths};
 
 #[derive(Debug, Default)]
@@ -74,16 +76,16 @@ pub fn plan_folder(document: &Document, rendered: &Rendered, existing: &[Source]
             Err(reason) => return Err(reason),
         }
     }
-    let namespaces = own_namespaces(&wanted, &present);
-    let is_near = |object: &Value| namespace(object).is_none_or(|namespace| namespaces.contains(&namespace));
-    let is_wanted =
-        |object: &Value| is_near(object) && objects(&wanted).any(|(_, other)| identity(other) == identity(object));
-    let is_outdated =
-        |at: &Written<'_>, object: &Value| is_near(object) && !is_wanted(object) && was_rendered(document, at, object);
+    let replacement = Replacement::new(&wanted, &present);
+    let is_wanted = |object: &Value| objects(&wanted).any(|(_, new)| replacement.replaces(new, object));
+    let is_outdated = |at: &Written<'_>, object: &Value| {
+        let is_still_rendered = objects(&wanted).any(|(_, new)| identity(new) == identity(object));
+        replacement.is_near(object) && !is_still_rendered && was_rendered(document, at, object)
+    };
 
     let mut plan = FolderPlan { writes: rendered.files.clone(), ..FolderPlan::default() };
     for (at, object) in objects(&wanted) {
-        let twins = objects(&present).filter(|(_, other)| is_near(other) && identity(other) == identity(object));
+        let twins = objects(&present).filter(|(_, other)| replacement.replaces(object, other));
         let twin = twins.min_by_key(|(other, _)| other.file != at.file);
         if twin.is_none_or(|(_, twin)| twin != object) {
             let (file, old) = twin.map_or((at.file, String::new()), |(at, twin)| (at.file, to_yaml(twin)));
@@ -154,12 +156,50 @@ fn was_rendered(document: &Document, at: &Written<'_>, object: &Value) -> bool {
     }
 }
 
-/// Where the objects are to be, and where an earlier rendering put them. One of the same name elsewhere is another object.
-fn own_namespaces<'a>(wanted: &'a [Written<'a>], present: &'a [Written<'a>]) -> Vec<&'a str> {
-    let first_twin = |object: &Value| objects(present).find(|(_, other)| identity(other) == identity(object));
-    let maps = objects(wanted).filter(|(_, object)| object["kind"] == "ConfigMap");
-    let earlier = maps.filter_map(|(_, map)| first_twin(map));
-    objects(wanted).chain(earlier).filter_map(|(_, object)| namespace(object)).collect()
+/// Says which of the folder's objects a rendered one stands in for. One of the same name elsewhere is another object.
+struct Replacement<'a> {
+    present: &'a [Written<'a>],
+    /// Where the objects are to be.
+    namespaces: BTreeSet<&'a str>,
+    /// Where an earlier rendering put them, if the document has moved since.
+    moved_from: Option<&'a str>,
+}
+
+impl<'a> Replacement<'a> {
+    fn new(wanted: &'a [Written<'a>], present: &'a [Written<'a>]) -> Self {
+        let namespaces = objects(wanted).filter_map(|(_, object)| namespace(object)).collect();
+        Self { present, namespaces, moved_from: moved_from(wanted, present) }
+    }
+
+    fn replaces(&self, new: &Value, old: &Value) -> bool {
+        let is_in_place = |other: &Value| identity(other) == identity(new) && namespace(other) == namespace(new);
+        if identity(old) != identity(new) || is_in_place(old) {
+            return is_in_place(old);
+        }
+        let may_be_the_same = match (namespace(new), namespace(old)) {
+            (Some(_), Some(old)) => self.moved_from == Some(old),
+            _ => self.is_near(old),
+        };
+        may_be_the_same && !objects(self.present).any(|(_, other)| is_in_place(other))
+    }
+
+    fn is_near(&self, object: &Value) -> bool {
+        namespace(object).is_none_or(|own| self.namespaces.contains(own) || self.moved_from == Some(own))
+    }
+}
+
+/// The one namespace that has the agent's ConfigMap as rendering writes it, if the agent is not yet where it is to be.
+fn moved_from<'a>(wanted: &'a [Written<'a>], present: &'a [Written<'a>]) -> Option<&'a str> {
+    let mut earlier = BTreeSet::new();
+    for (_, new) in objects(wanted).filter(|(at, _)| AGENT_FILES.contains(&paths::name(at.file))) {
+        for (at, old) in objects(present).filter(|(_, old)| identity(old) == identity(new)) {
+            if namespace(old) == namespace(new) {
+                return None;
+            }
+            earlier.extend(namespace(old).filter(|_| at.text.contains(REGISTRY_NOTE)));
+        }
+    }
+    earlier.pop_first().filter(|_| earlier.is_empty())
 }
 
 fn namespace(object: &Value) -> Option<&str> {
