@@ -79,3 +79,22 @@ fn a_shared_config_map_gets_only_what_suits_all_its_users() {
     let fixed = crate::fixed(&tree(&[("a.yaml", &agent), ("b.yaml", &job)]), &Profile::default(), false);
     assert!(fixed[0].text.contains("REGISTRY_URL"), "every agent wants the same gateway");
 }
+
+#[test]
+fn each_of_many_environments_is_judged_with_its_own_fields() {
+    let messages = |more: &str| -> Vec<String> {
+        let all: String = (0..50).map(|number| format!("e{number}: {{port: {number}}}, ")).collect();
+        let text = format!(
+            "{{apiVersion: plimsoll.dev/v1alpha1, kind: Agent, metadata: {{name: a}}, \
+             spec: {{role: r, environments: {{{all}{more}}}}}}}"
+        );
+        let found = crate::findings(&[plimsoll_core::Source::stream("in", text)], "");
+        found.into_iter().map(|finding| finding.message).collect()
+    };
+    assert_eq!(messages(""), ["spec.environments.e0.port: must be from 1 to 65535 (in environment `e0`)"]);
+    // A malformed environment stops the build in all of them, and is reported once.
+    assert_eq!(
+        messages("x: {colour: 1}, z: {flavour: 1}"),
+        ["spec.environments.x.colour: unknown key `colour`", "spec.environments.z.flavour: unknown key `flavour`"]
+    );
+}

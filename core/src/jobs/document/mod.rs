@@ -73,9 +73,9 @@ pub(crate) fn check<'t>(object: &'t Object<'t>, rules: &RuleSet<'_>, evaluation:
 /// A fault that several environments share is given once, and one that the default environment lacks names its own.
 fn errors_in_every_environment(document: &Document, rules: &RuleSet<'_>, namespace: &str) -> FieldErrors {
     let (mut all, mut seen) = (FieldErrors::default(), HashSet::new());
-    for environment in document.environments(rules.profile) {
+    for (environment, document) in document.in_each_environment(rules.profile) {
         let destination = Destination { namespace: Some(namespace), environment };
-        let mut errors = build(document, rules, destination, Depth::Templates).errors.0;
+        let mut errors = build(&document, rules, destination, Depth::Templates).errors.0;
         errors.retain(|error| !seen.contains(&error.headline()));
         seen.extend(errors.iter().map(FieldError::headline));
         for mut error in errors {

@@ -1,5 +1,7 @@
 //! Agents and Pipelines as stored documents: `apiVersion`, `kind`, `metadata` and `spec`.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -176,11 +178,42 @@ impl Document {
         }
     }
 
+    fn specs_mut(&mut self) -> Vec<&mut AgentSpec> {
+        match self {
+            Self::Agent(agent) => vec![&mut agent.spec],
+            Self::Pipeline(pipeline) => pipeline.spec.modules.iter_mut().map(|module| &mut module.spec).collect(),
+        }
+    }
+
     /// `None` for its default environment, and then each that it or the profile lists.
     pub(crate) fn environments<'a>(&'a self, profile: &'a Profile) -> Vec<Option<&'a str>> {
         let listed: BTreeSet<_> = self.specs().into_iter().flat_map(|spec| spec.listed_environments(profile)).collect();
         let is_default = |name: &&str| self.specs().iter().all(|spec| spec.default_environment(profile) == *name);
         [None].into_iter().chain(listed.into_iter().filter(|name| !is_default(name)).map(Some)).collect()
+    }
+
+    /// Each of its [`environments`](Self::environments), with a document that builds there as this one does.
+    ///
+    /// Building reads every environment, so after the first, each document is cut down to its own.
+    pub(crate) fn in_each_environment<'a>(
+        &'a self,
+        profile: &'a Profile,
+    ) -> impl Iterator<Item = (Option<&'a str>, Cow<'a, Self>)> {
+        let shared = LazyCell::new(|| {
+            let mut shared = self.clone();
+            for (spec, whole) in shared.specs_mut().into_iter().zip(self.specs()) {
+                spec.environments = whole.malformed_environment().map(owned).into_iter().collect();
+            }
+            shared
+        });
+        self.environments(profile).into_iter().map(move |environment| {
+            let Some(name) = environment else { return (None, Cow::Borrowed(self)) };
+            let mut document = Self::clone(&shared);
+            for (spec, whole) in document.specs_mut().into_iter().zip(self.specs()) {
+                spec.environments.extend(whole.environments.get_key_value(name).map(owned));
+            }
+            (environment, Cow::Owned(document))
+        })
     }
 
     /// Where a document lists environments, any other but its default is taken for a misspelling.
@@ -220,6 +253,10 @@ impl Document {
             _ => Err(FieldErrors::one("kind", found("kind"), "use `Agent` or `Pipeline`")),
         }
     }
+}
+
+fn owned((name, part): (&String, &Value)) -> (String, Value) {
+    (name.clone(), part.clone())
 }
 
 impl Agent {

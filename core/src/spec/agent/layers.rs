@@ -45,6 +45,15 @@ impl AgentSpec {
         self.environments.iter().for_each(|(name, part)| check_environment(name, part, &mut errors));
         errors.below(&"spec".into())
     }
+
+    /// The first of its environments that is malformed, which keeps it from being built in any.
+    pub(super) fn malformed_environment(&self) -> Option<(&String, &Value)> {
+        self.environments.iter().find(|(name, part)| {
+            let mut errors = FieldErrors::default();
+            check_environment(name, part, &mut errors);
+            !errors.is_empty()
+        })
+    }
 }
 
 impl Agent {
@@ -57,8 +66,10 @@ impl Agent {
         let mut own = to_part(json!(self.spec));
         self.spec.check_environments().or(())?;
         let part = take_environment(&mut own, environment);
-        let mut defaults = profile.defaults.clone();
-        let defaults_here = take_environment(&mut defaults, environment);
+        let everywhere = profile.defaults.iter().filter(|(key, _)| *key != ENVIRONMENTS);
+        let mut defaults: Part = everywhere.map(|(key, value)| (key.clone(), value.clone())).collect();
+        let defaults_here = profile.defaults.get(ENVIRONMENTS).and_then(|all| all.get(environment));
+        let defaults_here = to_part(defaults_here.cloned().unwrap_or_default());
         lay(&mut defaults, &defaults_here, profile);
 
         let chosen =
