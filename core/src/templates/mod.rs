@@ -19,6 +19,7 @@ pub use files::File;
 pub use namespace::NamespaceNotice;
 pub(crate) use overlay::with_overlays;
 pub(crate) use translators::files::keys as file_keys;
+pub(crate) use translators::standard_telemetry;
 
 use crate::spec::ResolvedAgent;
 

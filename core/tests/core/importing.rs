@@ -107,3 +107,33 @@ fn keeps_the_label_of_another_manager() {
     let imported = import_with("", &sample(&[("      labels:\n", labelled)]));
     assert_eq!(imported.agent.to_json()["spec"]["labels"], json!({"app.kubernetes.io/managed-by": "platform"}));
 }
+
+#[test]
+fn a_field_is_kept_only_where_the_profile_would_not_give_it() {
+    let overlay = "traits: {pool: {default: {overlay: {workload: {spec: {replicas: 5}}}}}}";
+    let defaults = "defaults: {replicas: 3, language: java, labels: {team: a}, environments: {dev: {logLevel: DEBUG}}}";
+    for (profile, spec, expected) in [
+        ("", "version: 1.0.0, port: 8000, replicas: 1, logLevel: INFO, size: standard", json!({})),
+        (
+            "",
+            "size: heavy, resources: {limits: {cpu: '2'}}",
+            json!({"size": "heavy", "resources": {"limits": {"cpu": "2"}}}),
+        ),
+        (
+            "",
+            "probes: {liveness: {periodSeconds: 15, timeoutSeconds: 9}}",
+            json!({"probes": {"liveness": {"timeoutSeconds": 9}}}),
+        ),
+        ("", "config: {OTEL_METRIC_EXPORT_INTERVAL: '7'}", json!({"config": {"OTEL_METRIC_EXPORT_INTERVAL": "7"}})),
+        (overlay, "port: 9000, replicas: 2", json!({"port": 9000})),
+        (defaults, "environment: dev, logLevel: DEBUG, replicas: 3", json!({"environment": "dev"})),
+        (defaults, "replicas: 1, language: python", json!({"replicas": 1, "language": "python"})),
+        ("defaults: {autoscale: {max: 4}}", "replicas: 1", json!({"replicas": 1})),
+        ("traits: {size: {standard: {config: {LOG_LEVEL: WARN}}}}", "logLevel: INFO", json!({"logLevel": "INFO"})),
+    ] {
+        let files = render_with(profile, spec).expect("it renders").files;
+        let mut imported = import_with(profile, &format!("{}---\n{}", files[0].text, files[1].text)).agent.to_json();
+        imported["spec"].as_object_mut().expect("a spec").remove("role");
+        assert_eq!(imported["spec"], expected, "{spec} under {profile}");
+    }
+}

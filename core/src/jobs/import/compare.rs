@@ -15,11 +15,32 @@ const SECRET: &str = "this may be a secret; put it in Key Vault and name its key
 const CHANGED: &str = "this would get another value";
 
 /// What the API server fills in by default.
-const DEFAULTS: &str = "progressDeadlineSeconds=600 revisionHistoryLimit=10 type=RollingUpdate maxSurge=25% maxUnavailable=25% \
-    scheme=HTTP successThreshold=1 terminationMessagePath=/dev/termination-log terminationMessagePolicy=File dnsPolicy=ClusterFirst \
-    restartPolicy=Always schedulerName=default-scheduler terminationGracePeriodSeconds=30 sessionAffinity=None \
-    internalTrafficPolicy=Cluster podManagementPolicy=OrderedReady partition=0 whenScaled=Retain volumeMode=Filesystem \
-    apiVersion=v1 kind=PersistentVolumeClaim successfulJobsHistoryLimit=3 failedJobsHistoryLimit=1 initialDelaySeconds=0";
+const DEFAULTS: [(&str, &str); 24] = [
+    ("progressDeadlineSeconds", "600"),
+    ("revisionHistoryLimit", "10"),
+    ("type", "RollingUpdate"),
+    ("maxSurge", "25%"),
+    ("maxUnavailable", "25%"),
+    ("scheme", "HTTP"),
+    ("successThreshold", "1"),
+    ("terminationMessagePath", "/dev/termination-log"),
+    ("terminationMessagePolicy", "File"),
+    ("dnsPolicy", "ClusterFirst"),
+    ("restartPolicy", "Always"),
+    ("schedulerName", "default-scheduler"),
+    ("terminationGracePeriodSeconds", "30"),
+    ("sessionAffinity", "None"),
+    ("internalTrafficPolicy", "Cluster"),
+    ("podManagementPolicy", "OrderedReady"),
+    ("partition", "0"),
+    ("whenScaled", "Retain"),
+    ("volumeMode", "Filesystem"),
+    ("apiVersion", "v1"),
+    ("kind", "PersistentVolumeClaim"),
+    ("successfulJobsHistoryLimit", "3"),
+    ("failedJobsHistoryLimit", "1"),
+    ("initialDelaySeconds", "0"),
+];
 
 pub(super) struct Difference<'t> {
     pub object: &'t Object<'t>,
@@ -170,7 +191,7 @@ impl<'a, 't> Comparison<'a, 't> {
             Shape::Map | Shape::List => own.entries().chain(own.items()).all(|child| self.is_noise(child)),
             _ if key == "clusterIP" => own.text() != "None",
             _ if key == "serviceAccount" => own.parent().get("serviceAccountName").exists(),
-            _ => DEFAULTS.split(' ').any(|default| default.split_once('=') == Some((key, own.text()))),
+            _ => DEFAULTS.contains(&(key, own.text())),
         }
     }
 }

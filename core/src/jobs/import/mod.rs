@@ -3,7 +3,9 @@
 //! Fields are read off the manifests, the Agent is rendered again, and whatever does not come back is listed. So the list
 //! stays true whatever the templates and the profile's traits do.
 
+mod attempt;
 mod compare;
+mod fallback;
 mod fields;
 mod pod;
 mod recorded;
@@ -11,21 +13,19 @@ mod recorded;
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use self::attempt::{Attempt, validate};
 use self::compare::Difference;
-use self::fields::FieldValue;
 use super::check::check;
-use super::document::{self, Depth};
 use super::report::Report;
 use crate::engine::{ObjectName, RuleSet};
-use crate::k8s::{Kind, names};
-use crate::model::{AgentContext, Object};
+use crate::k8s::Kind;
+use crate::model::{AgentContext, Object, Workload};
 use crate::rules::{not_checked, syntax};
-use crate::spec::{Agent, Destination, Document, Metadata, Profile, ResolvedAgent, SIZE, TYPE, default_value};
-use crate::syntax::{FieldErrors, Invalid, Location, Problem};
-use crate::templates;
-use crate::workspace::{CheckOptions, FileResolver, Source, with_objects};
+use crate::spec::{Agent, Profile};
+use crate::syntax::{Invalid, Location, Problem};
+use crate::workspace::{CheckOptions, FileResolver, Source, map_each, with_objects};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -81,13 +81,18 @@ fn import_all<'t>(files: &'t FileResolver<'t>, rules: &RuleSet<'_>) -> Vec<Impor
         others.entry(object.file).or_default().push(Difference { object, at: object.root.at("metadata.name"), reason });
         by_folder.entry(files.folder_of(object)).or_default().push(object);
     }
-    let import = |context: &AgentContext<'t>| {
+    let with_others = agents.iter().map(|context| {
         let own = context.objects().into_iter().filter(|object| object.kind != Some(Kind::ServiceAccount));
         let others: Vec<_> = own.filter_map(|object| others.remove(&object.file)).flatten().collect();
         let neighbours = by_folder.remove(files.folder_of(context.object)).unwrap_or_default();
-        import_one(context, files, &others, &neighbours, rules)
-    };
-    agents.iter().map(import).collect()
+        (context.object, others, neighbours)
+    });
+    // A context cannot go to another thread, so each is made again there.
+    let imported = map_each(with_others, |(object, others, neighbours)| {
+        let context = files.discovery().agent(Workload::of(object)?)?;
+        Some(import_one(&context, files, &others, &neighbours, rules))
+    });
+    imported.into_iter().flatten().collect()
 }
 
 fn import_one<'t>(
@@ -97,25 +102,8 @@ fn import_one<'t>(
     neighbours: &[&Object<'t>],
     rules: &RuleSet<'_>,
 ) -> Imported {
-    let (profile, read) = (context.profile, fields::read(context));
-    // One trait at a time, keep the value that explains the most with the fewest fields.
-    let mut best = Attempt::new(context, Vec::new(), &read, rules);
-    for name in [TYPE].into_iter().chain(profile.traits.names().filter(|name| *name != TYPE)) {
-        let others = best.traits.clone();
-        for (value, _) in profile
-            .traits
-            .values(name)
-            .into_iter()
-            .filter(|(value, meaning)| value != default_value(name) && meaning.chart.is_none())
-        {
-            let keys = if [SIZE, TYPE].contains(&name) { vec![name] } else { vec!["traits", name] };
-            let attempt = Attempt::new(context, [&others[..], &[FieldValue::new(&keys, value)]].concat(), &read, rules);
-            if attempt.cost() < best.cost() {
-                best = attempt;
-            }
-        }
-    }
-    let agent = agent(context, best.traits.iter().chain(&best.fields), "");
+    let best = Attempt::best(context, rules);
+    let agent = best.agent(context);
     let left_out = |difference: &Difference<'t>| {
         let Difference { object, at, reason } = difference;
         let location = files.locate(object, at.highlight());
@@ -135,77 +123,5 @@ fn import_one<'t>(
         left_out: best.differences.iter().flatten().chain(others).map(left_out).collect(),
         problems: Invalid::from(validate(&agent, rules).err().unwrap_or_default()).0,
         agent,
-    }
-}
-
-fn validate(agent: &Agent, rules: &RuleSet<'_>) -> Result<(), FieldErrors> {
-    document::accept(&Document::Agent(agent.clone()), rules, Destination::default(), Depth::Fields).map(drop)
-}
-
-/// The Agent that one choice of traits leads to.
-struct Attempt<'t> {
-    traits: Vec<FieldValue>,
-    fields: Vec<FieldValue>,
-    objects: Vec<Value>,
-    /// `None` if it does not render.
-    differences: Option<Vec<Difference<'t>>>,
-}
-
-impl<'t> Attempt<'t> {
-    fn new(context: &AgentContext<'t>, traits: Vec<FieldValue>, read: &[FieldValue], rules: &RuleSet<'_>) -> Self {
-        let build = |fields: &[FieldValue]| -> Result<Vec<Value>, FieldErrors> {
-            let mut agent = agent(context, traits.iter().chain(fields), "unknown");
-            // A name that an Agent cannot have is for the user to change, and must not hide the rest.
-            if !(names::SERVICE.holds)(&agent.metadata.name) {
-                agent.metadata = Metadata::named("unnamed".into(), None);
-            }
-            validate(&agent, rules)?;
-            let agent = agent.flatten(context.profile, None)?.agent;
-            let (agent, _) = ResolvedAgent::new(&agent, context.profile, None);
-            Ok(templates::with_overlays(templates::built_in(&agent), &agent, &agent.traits))
-        };
-        let mut fields = read.to_vec();
-        let objects = loop {
-            let before = fields.len();
-            match build(&fields) {
-                Ok(objects) => break objects,
-                Err(errors) => fields.retain(|field| !errors.0.iter().any(|error| field.is_at(&error.path))),
-            }
-            if fields.len() == before {
-                return Self { traits, fields, objects: Vec::new(), differences: None };
-            }
-        };
-        // Requests go before limits, so that no step leaves a request above a default limit.
-        let mut index = 0;
-        while index < fields.len() {
-            let fewer = || [&fields[..index], &fields[index + 1..]].concat();
-            if fields[index].may_be_implied(context.profile) && build(&fewer()).is_ok_and(|same| same == objects) {
-                fields.remove(index);
-            } else {
-                index += 1;
-            }
-        }
-        Self { differences: Some(compare::differences(context, &objects)), traits, fields, objects }
-    }
-
-    /// Of two that are as short, the one that leaves more to the platform's traits is better.
-    fn cost(&self) -> (usize, usize, usize) {
-        (
-            self.differences.as_ref().map_or(usize::MAX, Vec::len),
-            self.fields.len() + self.traits.len(),
-            self.fields.len(),
-        )
-    }
-}
-
-fn agent<'a>(context: &AgentContext<'_>, fields: impl Iterator<Item = &'a FieldValue>, default_role: &str) -> Agent {
-    let mut spec = json!({"role": default_role});
-    for field in fields {
-        *field.keys.iter().fold(&mut spec, |value: &mut Value, key| &mut value[key]) = field.value.clone();
-    }
-    let namespace = (!context.is_at_home()).then(|| context.namespace().into());
-    Agent {
-        metadata: Metadata::named(context.name.into(), namespace),
-        spec: serde_json::from_value(spec).unwrap_or_default(),
     }
 }

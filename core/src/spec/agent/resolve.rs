@@ -56,10 +56,26 @@ impl ChosenTrait<'_> {
 impl<'a> ResolvedAgent<'a> {
     /// The Agent must have been [flattened](Agent::flatten). `namespace` applies if it names none. Only an Agent with no errors may be rendered.
     pub fn new(agent: &'a Agent, profile: &'a Profile, namespace: Option<&'a str>) -> (Self, FieldErrors) {
-        let (name, spec, mut errors) = (&agent.metadata.name, &agent.spec, FieldErrors::default());
+        let mut errors = FieldErrors::default();
         agent.metadata.check(&mut errors);
-        let traits = choose_traits(spec, profile, &mut errors);
+        let resolved = Self::with_traits(agent, choose_traits(&agent.spec, profile, &mut errors), profile, namespace);
+        validate::check(&resolved, &mut errors);
+        validate_pod::check(&resolved, &mut errors);
+        (resolved, errors)
+    }
 
+    /// The same, for an Agent whose errors are known already, or do not matter.
+    pub fn unchecked(agent: &'a Agent, profile: &'a Profile, namespace: Option<&'a str>) -> Self {
+        Self::with_traits(agent, choose_traits(&agent.spec, profile, &mut FieldErrors::default()), profile, namespace)
+    }
+
+    fn with_traits(
+        agent: &'a Agent,
+        traits: Vec<ChosenTrait<'a>>,
+        profile: &'a Profile,
+        namespace: Option<&'a str>,
+    ) -> Self {
+        let (name, spec) = (&agent.metadata.name, &agent.spec);
         let (mut resources, mut probes, mut storage) =
             (spec.resources.clone(), spec.probes.clone(), spec.storage.clone());
         let (mut config, mut replicas) = (spec.config.clone(), spec.replicas);
@@ -80,7 +96,7 @@ impl<'a> ResolvedAgent<'a> {
         let mode = spec.execution_mode.unwrap_or_default();
         let is_stateful = traits.iter().any(|chosen| chosen.meaning.workload == Some(WorkloadKind::StatefulSet));
         let default_image = || format!("{}/{name}:latest", profile.image_registry.trim_end_matches('/'));
-        let resolved = Self {
+        Self {
             profile,
             name,
             namespace: agent.metadata.namespace.as_deref().or(namespace).unwrap_or(&profile.namespace),
@@ -101,10 +117,7 @@ impl<'a> ResolvedAgent<'a> {
             storage: is_stateful.then_some(storage),
             chart: traits.iter().find_map(|chosen| chosen.meaning.chart.clone()),
             traits,
-        };
-        validate::check(&resolved, &mut errors);
-        validate_pod::check(&resolved, &mut errors);
-        (resolved, errors)
+        }
     }
 
     /// Reports an entry of [`config`](Self::config): at the Agent's own entry, or as the fault of the trait that gave it.

@@ -1,6 +1,7 @@
 //! Traits: an Agent says what it is, and the profile says what that means here.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -119,7 +120,7 @@ impl Traits {
 
     /// A trait's values: the built-in ones, with what the profile says laid over them, and then the profile's own.
     pub fn values(&self, name: &str) -> Vec<(String, TraitValue)> {
-        let mut values = built_in(name);
+        let mut values = built_in(name).to_vec();
         for (name, declared) in self.0.get(name).into_iter().flatten() {
             match values.iter_mut().find(|(known, _)| known == name) {
                 Some((_, value)) => *value = declared.clone().over(value),
@@ -131,7 +132,11 @@ impl Traits {
 
     /// What one value of a trait means, if the trait has it.
     pub(crate) fn value(&self, name: &str, value: &str) -> Option<TraitValue> {
-        self.values(name).into_iter().find(|(known, _)| known == value).map(|(_, meaning)| meaning)
+        let standard = built_in(name).iter().find(|(known, _)| known == value).map(|(_, meaning)| meaning);
+        match (self.0.get(name).and_then(|values| values.get(value)), standard) {
+            (Some(declared), Some(standard)) => Some(declared.clone().over(standard)),
+            (declared, standard) => declared.or(standard).cloned(),
+        }
     }
 
     /// Each value that the profile itself declares: its path in the profile, and its meaning.
@@ -164,22 +169,30 @@ impl TraitValue {
     }
 }
 
-fn built_in(name: &str) -> Vec<(String, TraitValue)> {
-    let value = |name: &str, description: &str, workload, resources, up_to| {
-        let description = Some(description.into());
-        (name.to_owned(), TraitValue { description, workload, resources, up_to, ..TraitValue::default() })
-    };
-    let (none, of) = (Resources::default, Resources::of);
+fn built_in(name: &str) -> &'static [(String, TraitValue)] {
+    static SIZES: LazyLock<[(String, TraitValue); 3]> = LazyLock::new(|| {
+        let (none, of) = (Resources::default, Resources::of);
+        [
+            ("small", "A small stateless agent", of(["100m", "256Mi", "250m", "512Mi"]), none()),
+            ("standard", "A typical LLM agent", of(["250m", "512Mi", "500m", "1Gi"]), none()),
+            ("heavy", "A heavy workflow", of(["500m", "1Gi", "1", "2Gi"]), of(["1", "2Gi", "2", "4Gi"])),
+        ]
+        .map(|(name, words, resources, up_to)| (name.into(), TraitValue { resources, up_to, ..described(words) }))
+    });
+    static TYPES: LazyLock<[(String, TraitValue); 2]> = LazyLock::new(|| {
+        [
+            ("stateless", "Keeps nothing on disk", WorkloadKind::Deployment),
+            ("stateful", "Each replica has a volume of its own", WorkloadKind::StatefulSet),
+        ]
+        .map(|(name, words, kind)| (name.into(), TraitValue { workload: Some(kind), ..described(words) }))
+    });
     match name {
-        SIZE => vec![
-            value("small", "A small stateless agent", None, of(["100m", "256Mi", "250m", "512Mi"]), none()),
-            value("standard", "A typical LLM agent", None, of(["250m", "512Mi", "500m", "1Gi"]), none()),
-            value("heavy", "A heavy workflow", None, of(["500m", "1Gi", "1", "2Gi"]), of(["1", "2Gi", "2", "4Gi"])),
-        ],
-        TYPE => vec![
-            value("stateless", "Keeps nothing on disk", Some(WorkloadKind::Deployment), none(), none()),
-            value("stateful", "Each replica has a volume of its own", Some(WorkloadKind::StatefulSet), none(), none()),
-        ],
-        _ => Vec::new(),
+        SIZE => &*SIZES,
+        TYPE => &*TYPES,
+        _ => &[],
     }
+}
+
+fn described(description: &str) -> TraitValue {
+    TraitValue { description: Some(description.into()), ..TraitValue::default() }
 }

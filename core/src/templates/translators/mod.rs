@@ -16,6 +16,7 @@ mod telemetry;
 
 use serde_json::{Value, json};
 
+pub(crate) use self::telemetry::standard_telemetry;
 use super::merge::merge;
 use crate::k8s::image;
 use crate::spec::ResolvedAgent;

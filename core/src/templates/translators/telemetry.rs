@@ -22,7 +22,7 @@ pub(super) fn translate(agent: &ResolvedAgent<'_>) -> Value {
     ];
     let mut list = attributes.map(|(key, value)| format!("{key}={}", utf8_percent_encode(value, RESERVED))).to_vec();
     list.extend(agent.config.get(OTEL_ATTRIBUTES).filter(|own| !own.is_empty()).map(|own| own.replace('$', "$$")));
-    let values = [agent.name, &list.join(","), "otlp", "otlp", &profile.metric_export_interval.to_string(), "http"];
+    let values = standard_telemetry(agent, list.join(","));
     let env: Vec<_> =
         OTEL_VARIABLES.iter().zip(values).map(|(name, value)| json!({"name": name, "value": value})).collect();
     let language = spec.language.unwrap_or_default();
@@ -38,6 +38,12 @@ pub(super) fn translate(agent: &ResolvedAgent<'_>) -> Value {
         }
     }
     json!({"podAnnotations": annotations, "container": {"env": env}})
+}
+
+/// The value of each of [`OTEL_VARIABLES`], given that of the resource's attributes.
+pub(crate) fn standard_telemetry(agent: &ResolvedAgent<'_>, attributes: String) -> [String; 6] {
+    let interval = agent.profile.metric_export_interval.to_string();
+    [agent.name.into(), attributes, "otlp".into(), "otlp".into(), interval, "http".into()]
 }
 
 /// Whether the program only starts another, which is the one to watch.
