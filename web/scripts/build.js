@@ -47,11 +47,6 @@ if (!existsSync(join(root, "web/node_modules"))) run("npm", ["--prefix", "web", 
 run("trunk", ["build", "--release"], process.env.NO_COLOR ? { NO_COLOR: "true" } : {});
 if (has("wasm-opt", "the playground is larger than it need be")) {
   const flags = FEATURES.map((feature) => `--enable-${feature}`);
-  for (const module of MODULES) {
-    run("cargo", ["run", "--quiet", "--package=plimsoll-xtask", "--", "traps", module]);
-    run("wasm-opt", [...PASSES, ...flags, module, "-o", module]);
-    run("cargo", ["run", "--quiet", "--package=plimsoll-xtask", "--", "order", module]);
-    run("wasm-opt", ["--reorder-functions-by-name", "--strip-debug", ...flags, module, "-o", module]);
-  }
+  for (const module of MODULES) run("wasm-opt", [...PASSES, ...flags, module, "-o", module]);
 }
 if (has("mdbook", "the site has no manual")) run("mdbook", ["build"]);

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use plimsoll_core::redact;
 use serde::{Deserialize, Serialize};
-use similar::algorithms::{Capture, Replace, myers};
-use similar::{DiffOp, DiffTag, group_diff_ops};
+use similar::{DiffOp, DiffTag, TextDiff};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {
@@ -13,12 +12,6 @@ pub struct Line {
     pub sign: char,
     pub number: usize,
     pub text: String,
-}
-
-fn compare(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    let mut capture = Replace::new(Capture::new());
-    let Ok(()) = myers::diff(&mut capture, old, 0..old.len(), new, 0..new.len());
-    capture.into_inner().into_ops()
 }
 
 /// The changed stretches with two lines around each, and `*` for anything that may be a secret.
@@ -35,14 +28,15 @@ pub fn hunks(old: &str, new: &str) -> Vec<Vec<Line>> {
         }
         lines
     };
-    group_diff_ops(compare(&old, &new), 2).into_iter().map(hunk).collect()
+    TextDiff::from_slices(&old, &new).grouped_ops(2).into_iter().map(hunk).collect()
 }
 
 /// The lines of `text`, from 0, that `other` lacks, however they are indented.
 pub fn own_lines(text: &str, other: &str) -> BTreeSet<usize> {
     let [text, other] = [text, other].map(|text| text.lines().map(str::trim_start).collect::<Vec<_>>());
-    let changed = compare(&text, &other).into_iter().filter(|operation| operation.tag() != DiffTag::Equal);
-    changed.flat_map(|operation| operation.old_range()).filter(|&at| !text[at].is_empty()).collect()
+    let diff = TextDiff::from_slices(&text, &other);
+    let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
+    changed.flat_map(DiffOp::old_range).filter(|&at| !text[at].is_empty()).collect()
 }
 
 #[cfg(test)]

@@ -125,7 +125,7 @@ test("the manual's contents open by keyboard, and the arrows stay in a table or 
   }
 });
 
-test("the form is usable after at most 600 KB gzipped", async ({ page, site }) => {
+test("the form is usable after at most 700 KB gzipped", async ({ page, site }) => {
   await page.goto("./");
   await field(page, "Name").fill("light");
   await expect(file(page, "k8s/configmap.yaml")).toContainText("light-config");
@@ -135,5 +135,5 @@ test("the form is usable after at most 600 KB gzipped", async ({ page, site }) =
   expect(names.filter((name) => /editor|policy|zip|worker|engine|desk/.test(name))).toEqual([]);
   const bytes = names.reduce((sum, name) => sum + gzipSync(readFileSync(join(root, "dist", name))).length, 0);
   console.log(`first load: ${String(Math.round(bytes / 1000))} KB gzipped`);
-  expect(bytes).toBeLessThanOrEqual(600_000);
+  expect(bytes).toBeLessThanOrEqual(700_000);
 });

@@ -5,8 +5,6 @@ mod docs;
 mod fields;
 mod fixtures;
 mod licenses;
-mod order;
-mod panics;
 mod policy;
 
 use std::path::{Path, PathBuf};
@@ -21,10 +19,6 @@ const BUILD_RULE: &str = "build";
 enum Task {
     /// Build the Kubewarden module, with its metadata
     Policy { out: PathBuf },
-    /// Make each panic of a WebAssembly module a bare trap, in place
-    Traps { module: PathBuf },
-    /// Name the functions of a stripped WebAssembly module in the order that compresses best, in place
-    Order { module: PathBuf },
     /// Write each rule's passing and failing example as a folder of files
     Fixtures { out: PathBuf },
     /// Print the schema's field table, given an API server's /openapi/v2 on standard input
@@ -50,8 +44,6 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Policy { out } => policy::build(&out),
-        Task::Traps { module } => write(&module, panics::to_traps(&std::fs::read(&module)?)?),
-        Task::Order { module } => write(&module, order::name_by_place(&std::fs::read(&module)?)?),
         Task::Fixtures { out } => fixtures::write(&out),
         Task::Licenses(contents) => licenses::text(&contents).map(|text| print!("{text}")),
         Task::Definitions { check } => definitions::generate(check),

@@ -43,9 +43,7 @@ pub fn build(out: &Path) -> Result<()> {
     ensure!(cargo.current_dir(crate::root()).status()?.success(), "the policy did not compile");
 
     let compiled = target_dir.join(TARGET).join("policy/plimsoll_policy.wasm");
-    let with_traps = compiled.with_extension("traps.wasm");
-    fs::write(&with_traps, crate::panics::to_traps(&fs::read(compiled)?)?)?;
-    let mut module = optimize(&with_traps)?;
+    let mut module = optimize(&compiled)?;
     let data = serde_json::to_vec(&metadata()?)?;
     CustomSection { name: "io.kubewarden.metadata".into(), data: data.into() }.append_to(&mut module);
     crate::write(out, &module)?;

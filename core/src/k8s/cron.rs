@@ -242,7 +242,7 @@ fn is_duration(text: &str) -> bool {
     text == "0"
         || (text.starts_with(in_number)
             && !text.ends_with(in_number)
-            && numbers.all(crate::syntax::decimal::is_decimal)
+            && numbers.all(|number| number.parse::<f64>().is_ok())
             && units.all(|unit| ["ns", "us", "µs", "ms", "s", "m", "h"].contains(&unit)))
 }
 

@@ -1,6 +1,5 @@
 //! Text and trees: YAML and JSON in and out, paths, diagnostics and edits. Nothing here knows Kubernetes.
 
-pub(crate) mod decimal;
 mod diagnostic;
 mod digest;
 mod document;

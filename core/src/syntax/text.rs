@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Write};
 use std::ops::Range;
 
 use serde_json::Value;
+use wildmatch::WildMatch;
 
 use crate::secrets;
 
@@ -95,17 +96,7 @@ pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
 
 /// Matches `*` against any run of characters and `?` against one.
 pub(crate) fn glob(pattern: &str, text: &str) -> bool {
-    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
-    let (mut p, mut t, mut retry) = (0, 0, None);
-    while t < text.len() {
-        match (pattern.get(p), retry) {
-            (Some(b'*'), _) => (p, retry) = (p + 1, Some((p + 1, t + 1))),
-            (Some(&byte), _) if byte == b'?' || byte == text[t] => (p, t) = (p + 1, t + 1),
-            (_, Some((after_star, from))) => (p, t, retry) = (after_star, from, Some((after_star, from + 1))),
-            (_, None) => return false,
-        }
-    }
-    pattern[p..].iter().all(|&byte| byte == b'*')
+    WildMatch::new(pattern).matches(text)
 }
 
 /// Where a slice of `text` is in it.
@@ -125,6 +116,9 @@ mod tests {
             ("cm-*-solver", "cm-acme-http-solver", true),
             ("a*b", "abab", true),
             ("a?c", "abc", true),
+            ("a?c", "aéc", true),
+            ("a?", "a", false),
+            ("[a]", "[a]", true),
             ("gateway", "gateway-2", false),
             ("a*b", "abc", false),
         ] {

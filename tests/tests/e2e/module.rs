@@ -76,7 +76,7 @@ fn speaks_the_protocol_and_carries_its_metadata() {
     }
     let module = wasmtime_provider::wasmtime::Module::new(&Engine::default(), bytes).expect("a module");
     assert!(module.imports().all(|import| import.module() == "wapc"));
-    assert!(bytes.len() <= 400_000, "the module has {} bytes", bytes.len());
+    assert!(bytes.len() <= 600_000, "the module has {} bytes", bytes.len());
     for (part, text) in [
         ("schema table", "AWSElasticBlockStore"),
         ("YAML reader", "indent with spaces"),

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Map, Value};
 
 use super::scalar;
-use crate::syntax::{Shape, decimal, is_invisible};
+use crate::syntax::{Shape, is_invisible};
 
 /// Gives the comment to put above a value, from the keys and item names that lead to it.
 /// A comment that starts with a line break gets a blank line before it.
@@ -72,7 +72,7 @@ fn resembles_number(text: &str) -> bool {
     let bytes = text.as_bytes();
     bytes[0].is_ascii_digit()
         && (bytes.iter().all(|byte| b"0123456789_:-+eE".contains(byte))
-            || decimal::is_decimal(text)
+            || text.parse::<f64>().is_ok()
             || text.starts_with("0x")
             || bytes.get(4) == Some(&b'-'))
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::error::{SyntaxError, error};
-use crate::syntax::{Shape, Span, decimal};
+use crate::syntax::{Shape, Span};
 
 /// What `!!` stands for.
 const STANDARD_TAG: &str = "tag:yaml.org,2002:";
@@ -67,7 +67,8 @@ fn number(text: &str) -> Option<Shape> {
         let value = if text.starts_with('-') { -i128::from(value) } else { value.into() };
         return Some(value.try_into().map_or(Shape::Float(value as f64), Shape::Int));
     }
-    let value = decimal::parse(&text)?;
+    // Rust also reads `inf` and `nan`, and makes infinity of what is too large. To kubectl those are strings.
+    let value = text.parse().ok().filter(|value: &f64| value.is_finite())?;
     // kubectl sends JSON, where `1.0` has become `1`.
     Some(if value.fract() == 0.0 && value.abs() < 9e18 { Shape::Int(value as i64) } else { Shape::Float(value) })
 }
@@ -89,6 +90,17 @@ mod tests {
         for text in ["yEs", "1:30", "2024-08-01", "1.0.0", "_1", "._5", "0b", "0o8", "1e400", "-inf", "+", ".", "500m"]
         {
             assert_eq!(resolve(text), Shape::String, "{text}");
+        }
+    }
+
+    #[test]
+    fn only_finite_decimals_are_numbers() {
+        assert_eq!(
+            ["+01.50", "-.5", "2.5e+2"].map(number),
+            [Shape::Float(1.5), Shape::Float(-0.5), Shape::Int(250)].map(Some)
+        );
+        for text in ["inf", "+inf", "-Infinity", "nan", "+NaN", "1e999", ".", "1e", "1.2.3"] {
+            assert_eq!(number(text), None, "{text}");
         }
     }
 }
