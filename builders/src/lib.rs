@@ -10,12 +10,12 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use plimsoll_core::{ChartRequest, Helm, one_line};
+use plimsoll_core::{ChartRequest, Helm, HelmError, one_line};
 /// For plimsoll's own command. It may change in any release.
 #[doc(hidden)]
 pub use {build::build, cleanup::Temporary, cleanup::shut_down};
 
-use self::process::{Limits, Outcome};
+use self::process::{Excess, Limits, Outcome};
 
 /// More output than any agent's objects could be, given that etcd holds about 1.5 MiB for each.
 const MAX_OUTPUT: u64 = 16 << 20;
@@ -32,12 +32,27 @@ pub struct HelmCommand {
     pub time_limit: Duration,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("cannot run {}: {cause}{}", .program.display(), advice(.cause))]
+    NotRun { program: PathBuf, cause: io::Error },
+    /// With its standard error.
+    #[error("helm failed: {}", one_line(.0.trim()))]
+    Failed(String),
+    #[error("helm {0}")]
+    Stopped(Excess),
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    if cause.kind() == io::ErrorKind::NotFound { "; install Helm and put it on PATH" } else { "" }
+}
+
 impl HelmCommand {
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self { program: "helm".into(), folder: folder.into(), time_limit: Duration::from_secs(30) }
     }
 
-    fn run(&self, request: &ChartRequest) -> io::Result<Result<String, String>> {
+    fn run(&self, request: &ChartRequest) -> Result<String, Failure> {
         let chart = &request.chart;
         let mut command = Command::new(&self.program);
         command
@@ -48,12 +63,13 @@ impl HelmCommand {
         command.args(["--", &request.release, &chart.name]).current_dir(self.folder.join("."));
 
         let limits = Limits { time: self.time_limit, output_bytes: MAX_OUTPUT };
-        Ok(match process::run(&mut command, &plimsoll_core::to_yaml(&request.values), &limits)? {
+        let outcome = process::run(&mut command, &plimsoll_core::to_yaml(&request.values), &limits);
+        match outcome.map_err(|cause| Failure::NotRun { program: self.program.clone(), cause })? {
             Outcome::Succeeded(output) if chart.name.starts_with("oci://") => Ok(without_preamble(&output).into()),
             Outcome::Succeeded(output) => Ok(output),
-            Outcome::Failed(said) => Err(format!("helm failed: {}", one_line(said.trim()))),
-            Outcome::Stopped(excess) => Err(format!("helm {excess}")),
-        })
+            Outcome::Failed(said) => Err(Failure::Failed(said)),
+            Outcome::Stopped(excess) => Err(Failure::Stopped(excess)),
+        }
     }
 }
 
@@ -63,11 +79,8 @@ fn without_preamble(output: &str) -> &str {
 }
 
 impl Helm for HelmCommand {
-    fn template(&self, request: &ChartRequest) -> Result<String, String> {
-        self.run(request).unwrap_or_else(|error| {
-            let advice = if error.kind() == io::ErrorKind::NotFound { "; install Helm and put it on PATH" } else { "" };
-            Err(format!("cannot run {}: {error}{advice}", self.program.display()))
-        })
+    fn template(&self, request: &ChartRequest) -> Result<String, HelmError> {
+        Ok(self.run(request)?)
     }
 }
 
@@ -87,13 +100,13 @@ mod tests {
         let request = chart_request(&Agent::new("a", "r"), &profile, &RenderOptions::default()).unwrap().unwrap();
         let mut helm = HelmCommand::new(folder.path());
         helm.program = folder.path().join("helm");
-        assert!(helm.template(&request).unwrap_err().contains("install Helm"));
+        assert!(helm.template(&request).unwrap_err().to_string().contains("install Helm"));
 
         let mut run = |script: &str, time_limit| {
             std::fs::write(&helm.program, format!("#!/bin/sh\n{script}")).unwrap();
             std::fs::set_permissions(&helm.program, std::fs::Permissions::from_mode(0o755)).unwrap();
             helm.time_limit = time_limit;
-            helm.template(&request)
+            helm.template(&request).map_err(|error| error.to_string())
         };
         assert_eq!(run(r#"printf %s "$8""#, Duration::from_secs(60)).as_deref(), Ok("a b; $(c)"));
         assert_eq!(run("exec sleep 600", Duration::from_millis(50)).unwrap_err(), "helm did not finish within 50ms");

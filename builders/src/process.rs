@@ -30,6 +30,7 @@ pub(crate) enum Outcome {
 }
 
 /// The limit that a program passed. It is worded to follow the program's name.
+#[derive(Debug)]
 pub(crate) enum Excess {
     Time(Duration),
     Memory,

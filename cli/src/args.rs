@@ -252,7 +252,7 @@ pub enum Mode {
     Protect,
 }
 
-fn namespace(name: &str) -> Result<String, String> {
+fn namespace(name: &str) -> Result<String, plimsoll_core::InvalidNamespace> {
     plimsoll_core::check_namespace(name).map(|()| name.into())
 }
 

@@ -53,6 +53,33 @@ struct Series {
     value: (IgnoredAny, String),
 }
 
+/// What went wrong, and what to do about it. The server's words in it are masked already.
+#[derive(Debug, thiserror::Error)]
+pub enum QueryError {
+    #[error("{host} did not answer within {seconds} s; raise --timeout, shorten --window, or name fewer agents")]
+    TimedOut { host: String, seconds: u64 },
+    #[error("cannot reach Prometheus at {host}: {cause}")]
+    Unreachable { host: String, cause: String },
+    #[error("{host} answered {status}: {}", explain(*.status, .said.as_deref(), *.has_token))]
+    Refused { host: String, status: StatusCode, said: Option<String>, has_token: bool },
+    #[error("{host} answered with a value that is no number")]
+    NoNumber { host: String },
+}
+
+fn explain(status: StatusCode, said: Option<&str>, has_token: bool) -> String {
+    match (status.as_u16(), said) {
+        (300..=399, _) => "a redirect is not followed, so give the address that it leads to".into(),
+        (401 | 403, _) if has_token => format!("it does not accept the token in {TOKEN}"),
+        (401 | 403, _) => format!("put a bearer token in {TOKEN}"),
+        (422 | 503, Some(said)) => format!("{said}; shorten --window, or name fewer agents"),
+        (_, Some(said)) => said.into(),
+        (200..=299 | 404 | 405, None) => {
+            "that is not Prometheus' API; give the address before /api/v1, with any prefix".into()
+        }
+        _ => "try again later".into(),
+    }
+}
+
 impl Prometheus {
     /// No error repeats the URL, which may hold a password.
     pub fn new(url: &str, timeout: Duration) -> Result<Self> {
@@ -79,9 +106,7 @@ impl Prometheus {
         })
     }
 
-    /// # Errors
-    /// What went wrong, and what to do about it.
-    pub fn ask(&self, query: &str) -> Result<Answer, String> {
+    pub fn ask(&self, query: &str) -> Result<Answer, QueryError> {
         let (status, body) = self.post(query).map_err(|error| self.unanswered(&error))?;
         match serde_json::from_slice(&body) {
             Ok(Envelope { status: outcome, data: Some(data), warnings, is_partial, .. })
@@ -104,7 +129,7 @@ impl Prometheus {
         Ok((response.status(), response.body_mut().read_to_vec()?))
     }
 
-    fn answer(&self, data: Data, mut warnings: Vec<String>, is_partial: bool) -> Result<Answer, String> {
+    fn answer(&self, data: Data, mut warnings: Vec<String>, is_partial: bool) -> Result<Answer, QueryError> {
         // Before version 3, remarks on a query's style came as warnings too.
         warnings.retain(|warning| !warning.starts_with("PromQL info"));
         warnings.extend(is_partial.then(|| "the answer is partial".into()));
@@ -114,37 +139,23 @@ impl Prometheus {
         };
         let samples = data.result.into_iter().map(sample).collect::<Option<_>>();
         Ok(Answer {
-            samples: samples.ok_or_else(|| format!("{} answered with a value that is no number", self.host))?,
+            samples: samples.ok_or_else(|| QueryError::NoNumber { host: self.host.clone() })?,
             warnings: warnings.iter().map(|warning| self.quote(warning)).collect(),
         })
     }
 
-    fn unanswered(&self, error: &ureq::Error) -> String {
-        let (host, seconds) = (&self.host, self.timeout.as_secs());
+    fn unanswered(&self, error: &ureq::Error) -> QueryError {
+        let host = self.host.clone();
         match error {
-            ureq::Error::Timeout(_) => {
-                format!(
-                    "{host} did not answer within {seconds} s; raise --timeout, shorten --window, or name fewer agents"
-                )
-            }
-            other => format!("cannot reach Prometheus at {host}: {}", self.quote(&other.to_string())),
+            ureq::Error::Timeout(_) => QueryError::TimedOut { host, seconds: self.timeout.as_secs() },
+            other => QueryError::Unreachable { host, cause: self.quote(&other.to_string()) },
         }
     }
 
     /// Only the `error` of Prometheus' own format is quoted. A proxy's page may repeat the request's headers.
-    fn refusal(&self, status: StatusCode, error: &str) -> String {
-        let why = match status.as_u16() {
-            300..=399 => "a redirect is not followed, so give the address that it leads to".into(),
-            401 | 403 if self.token.is_some() => format!("it does not accept the token in {TOKEN}"),
-            401 | 403 => format!("put a bearer token in {TOKEN}"),
-            422 | 503 if !error.is_empty() => format!("{}; shorten --window, or name fewer agents", self.quote(error)),
-            _ if !error.is_empty() => self.quote(error),
-            200..=299 | 404 | 405 => {
-                "that is not Prometheus' API; give the address before /api/v1, with any prefix".into()
-            }
-            _ => "try again later".into(),
-        };
-        format!("{} answered {status}: {why}", self.host)
+    fn refusal(&self, status: StatusCode, error: &str) -> QueryError {
+        let said = (!error.is_empty()).then(|| self.quote(error));
+        QueryError::Refused { host: self.host.clone(), status, said, has_token: self.token.is_some() }
     }
 
     /// The server's words, as they may be printed.

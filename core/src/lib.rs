@@ -56,10 +56,12 @@ pub mod shell {
     pub use crate::jobs::json_schema::{agent_schema, pipeline_schema, profile_schema};
     pub use crate::jobs::manifests::{Submission, submission};
     pub use crate::jobs::outline::{Outline, outlines};
-    pub use crate::jobs::rendered::{FolderPlan, ObjectChange, is_rendered_path, plan_folder};
+    pub use crate::jobs::rendered::{FolderError, FolderPlan, ObjectChange, is_rendered_path, plan_folder};
     pub use crate::jobs::report::{Conclusion, Roster, UNNAMED_STREAM};
     pub use crate::jobs::samples::{Renaming, failing_example, fit_sample};
-    pub use crate::jobs::sizing::{Advice, Answer, Label, Sample, Sizing, SizingOptions, Verdict, Window, advise};
+    pub use crate::jobs::sizing::{
+        Advice, Answer, Label, Sample, Sizing, SizingError, SizingOptions, Verdict, Window, advise,
+    };
     pub use crate::jobs::stream::{is_resource_list, render_stream, run_function};
     pub use crate::k8s::cron::Schedule;
     pub use crate::rules::custom::CustomPage;
@@ -84,8 +86,8 @@ pub use jobs::operator;
 pub use jobs::redact::{holds_secret, redact};
 pub use jobs::render::{RenderOptions, Rendered, chart_request, render};
 pub use jobs::report::{AgentName, Baseline, PassedOver, Report, TargetStatus, TargetSummary};
-pub use k8s::cron::describe_schedule;
-pub use k8s::names::check_namespace;
+pub use k8s::cron::{ScheduleError, describe_schedule};
+pub use k8s::names::{InvalidNamespace, check_namespace};
 pub use spec::{
     API_VERSION, Agent, AgentSpec, Autoscale, Chart, CustomWorkload, DeclaredTarget, Document, ExecutionMode,
     Expansion, GatewayPods, Identity, Language, Level, Link, LogLevel, Metadata, Module, Names, Overlay, Pipeline,
@@ -93,5 +95,5 @@ pub use spec::{
     TraitValue, Traits, WorkloadKind, to_yaml,
 };
 pub use syntax::{Invalid, Location, MAX_FILE_BYTES, Problem, Safety, Severity, one_line};
-pub use templates::{ChartRequest, File, Helm, NamespaceNotice, NoHelm};
+pub use templates::{ChartRequest, File, Helm, HelmError, NamespaceNotice, NoHelm};
 pub use workspace::{CheckOptions, Reason, Role, Source};

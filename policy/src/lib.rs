@@ -3,7 +3,7 @@
 //! It imports its host's functions, so there is nothing to build for any other target.
 #![cfg(target_arch = "wasm32")]
 
-use plimsoll_core::admission::{self, Cluster, Query};
+use plimsoll_core::admission::{self, Cluster, HostError, Query};
 use wapc_guest::{CallResult, host_call, register_function};
 
 /// Called once for each instance, and so once for each request.
@@ -24,9 +24,7 @@ fn reply(answer: &impl serde::Serialize) -> CallResult {
 struct Host;
 
 impl Cluster for Host {
-    fn get(&self, query: &Query<'_>) -> Result<Vec<u8>, String> {
-        reply(query)
-            .and_then(|query| host_call("kubewarden", "kubernetes", "get_resource", &query))
-            .map_err(|error| error.to_string())
+    fn get(&self, query: &Query<'_>) -> Result<Vec<u8>, HostError> {
+        reply(query).and_then(|query| host_call("kubewarden", "kubernetes", "get_resource", &query))
     }
 }

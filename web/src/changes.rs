@@ -11,6 +11,11 @@ pub struct Changes {
     pub top: String,
 }
 
+/// With the file's name.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("`{0}` is in UTF-16, which a patch cannot hold. Use the zip.")]
+pub struct Unpatchable(String);
+
 impl Changes {
     pub fn of(all: &Files) -> Self {
         let files = all.only(File::is_changed);
@@ -26,9 +31,9 @@ impl Changes {
         name.strip_prefix(&self.top).unwrap_or(name)
     }
 
-    /// For `git apply`. The error is the name of a file in UTF-16, which a patch of lines cannot hold.
-    pub fn patch(&self) -> Result<String, String> {
-        self.files.iter().map(|file| self.patch_of(file).ok_or_else(|| file.name.clone())).collect()
+    /// For `git apply`.
+    pub fn patch(&self) -> Result<String, Unpatchable> {
+        self.files.iter().map(|file| self.patch_of(file).ok_or_else(|| Unpatchable(file.name.clone()))).collect()
     }
 
     fn patch_of(&self, file: &File) -> Option<String> {

@@ -70,27 +70,27 @@ impl Snapshot {
         texts.filter(|(_, text)| text.is_some_and(holds_secret)).map(|(name, _)| name.into()).collect()
     }
 
-    /// The error completes a sentence that starts with what was read.
-    fn from_json(json: &[u8]) -> Result<Self, &'static str> {
-        let value: Value = serde_json::from_slice(json).map_err(|_| "is damaged")?;
-        if value["version"].as_u64().ok_or("is damaged")? != u64::from(VERSION) {
-            return Err("is from another version of the playground");
+    fn from_json(json: &[u8]) -> Result<Self, Defect> {
+        let value: Value = serde_json::from_slice(json).map_err(|_| Defect::Damaged)?;
+        if value["version"].as_u64().ok_or(Defect::Damaged)? != u64::from(VERSION) {
+            return Err(Defect::OtherVersion);
         }
-        serde_json::from_value(value).map_err(|_| "is damaged")
+        serde_json::from_value(value).map_err(|_| Defect::Damaged)
     }
 
-    fn from_link(link: &str) -> Result<Self, &'static str> {
+    fn from_link(link: &str) -> Result<Self, Defect> {
         let packed = match link.split_once('.') {
             Some(("1", packed)) if packed.len() <= MAX_LINK => packed,
-            Some(("1", _)) => return Err("is too large"),
+            Some(("1", _)) => return Err(Defect::TooLarge),
             Some((version, _)) if version.parse::<u32>().is_ok() => {
-                return Err("is from another version of the playground");
+                return Err(Defect::OtherVersion);
             }
-            _ => return Err("is damaged"),
+            _ => return Err(Defect::Damaged),
         };
-        let packed = URL_SAFE_NO_PAD.decode(packed).map_err(|_| "is damaged")?;
-        let json = decompress_to_vec_zlib_with_limit(&packed, MAX_JSON)
-            .map_err(|error| if error.status == TINFLStatus::HasMoreOutput { "is too large" } else { "is damaged" })?;
+        let packed = URL_SAFE_NO_PAD.decode(packed).map_err(|_| Defect::Damaged)?;
+        let json = decompress_to_vec_zlib_with_limit(&packed, MAX_JSON).map_err(|error| {
+            if error.status == TINFLStatus::HasMoreOutput { Defect::TooLarge } else { Defect::Damaged }
+        })?;
         Self::from_json(&json)
     }
 
@@ -106,20 +106,40 @@ impl Snapshot {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum NotOpened {
+    #[error("The link {0}, so it was not opened. Your draft is as you left it.")]
+    Link(Defect),
+    #[error("A stored draft {0}, so it was not opened.")]
+    Stored(Defect),
+}
+
+/// It completes a sentence that starts with what was read.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Defect {
+    #[error("is damaged")]
+    Damaged,
+    #[error("is too large")]
+    TooLarge,
+    #[error("is from another version of the playground")]
+    OtherVersion,
+    #[error("names a rule that this version does not have")]
+    UnknownRule,
+}
+
 /// The parts of the draft that a fragment opens, as JSON. It has no `#`.
-pub fn open_link(fragment: &str, site_profile: &str) -> Result<String, String> {
+pub fn open_link(fragment: &str, site_profile: &str) -> Result<String, NotOpened> {
     let opened = match fragment.split_once('=') {
         Some(("example", id)) => example(id, site_profile),
         Some((_, link)) => shared(link, site_profile),
-        None => Err("is damaged"),
+        None => Err(Defect::Damaged),
     };
-    opened.map(parts).map_err(|fault| format!("The link {fault}, so it was not opened. Your draft is as you left it."))
+    opened.map(parts).map_err(NotOpened::Link)
 }
 
 /// Likewise for what version 1 stored: the user's own draft, or one that a link had opened.
-pub fn open_stored(json: &str, is_own: bool) -> Result<String, String> {
-    let snapshot = Snapshot::from_json(json.as_bytes())
-        .map_err(|fault| format!("A stored draft {fault}, so it was not opened."))?;
+pub fn open_stored(json: &str, is_own: bool) -> Result<String, NotOpened> {
+    let snapshot = Snapshot::from_json(json.as_bytes()).map_err(NotOpened::Stored)?;
     Ok(parts(snapshot.into_draft(if is_own { "My draft" } else { "Shared link" })))
 }
 
@@ -128,7 +148,7 @@ fn parts(draft: Draft) -> String {
 }
 
 /// A site that has a profile goes on applying it, until the reader chooses the link's.
-fn shared(link: &str, site_profile: &str) -> Result<Draft, &'static str> {
+fn shared(link: &str, site_profile: &str) -> Result<Draft, Defect> {
     let mut draft = Snapshot::from_link(link)?.into_draft("Shared link");
     if !site_profile.trim().is_empty() {
         draft.offered_profile = draft.profile.take().filter(|text| **text != *site_profile);
@@ -136,8 +156,8 @@ fn shared(link: &str, site_profile: &str) -> Result<Draft, &'static str> {
     Ok(draft)
 }
 
-fn example(id: &str, site_profile: &str) -> Result<Draft, &'static str> {
-    let files = example_files(id, site_profile).ok_or("names a rule that this version does not have")?;
+fn example(id: &str, site_profile: &str) -> Result<Draft, Defect> {
+    let files = example_files(id, site_profile).ok_or(Defect::UnknownRule)?;
     Ok(Snapshot { page: Page::Check, files, ..Snapshot::default() }.into_draft(&format!("Example of {id}")))
 }
 
@@ -170,7 +190,7 @@ mod tests {
     fn a_link_that_is_cut_anywhere_is_refused() {
         let link = link(&with_file("a: b"));
         for end in 0..link.len() {
-            assert_eq!(shared(&link[..end], ""), Err("is damaged"), "cut at {end}");
+            assert_eq!(shared(&link[..end], ""), Err(Defect::Damaged), "cut at {end}");
         }
     }
 
@@ -178,7 +198,7 @@ mod tests {
     fn a_small_link_cannot_unpack_to_something_huge() {
         let packed = URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(&vec![b' '; MAX_JSON + 1], 6));
         assert!(packed.len() < MAX_LINK);
-        assert_eq!(Snapshot::from_link(&format!("1.{packed}")), Err("is too large"));
+        assert_eq!(Snapshot::from_link(&format!("1.{packed}")), Err(Defect::TooLarge));
     }
 
     #[wasm_bindgen_test]
@@ -204,6 +224,6 @@ mod tests {
         let form = draft.form.unwrap();
         assert_eq!((draft.page.as_deref(), form.get("spec.port"), &*draft.files[0].text), (Some("check"), "80x", "x"));
         assert_eq!(form.rows("spec.config"), [("A".into(), "b".into())]);
-        assert_eq!(Snapshot::from_json(br#"{"version":2}"#), Err("is from another version of the playground"));
+        assert_eq!(Snapshot::from_json(br#"{"version":2}"#), Err(Defect::OtherVersion));
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 use clap::{Args, value_parser};
 use indicatif::ProgressBar;
 use plimsoll_core::shell::{Label, SizingOptions, Window, advise};
@@ -59,7 +59,7 @@ pub fn run(args: &Size, profile: Option<&Path>) -> Result<Exit> {
     let sizing = advise(&fleet, &options, &mut |query| prometheus.ask(query));
     spinner.finish_and_clear();
 
-    let sizing = sizing.map_err(Error::msg)?;
+    let sizing = sizing?;
     sizing.warnings.iter().for_each(|warning| output::note(format_args!("warning: Prometheus says: {warning}")));
     match args.format {
         ListFormat::Text => output::print_styled(&output::sizing::text(&sizing, args.window))?,

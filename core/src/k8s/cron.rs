@@ -18,6 +18,23 @@ const MONTHS: [&str; 12] = [
 ];
 const DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 
+/// Why Kubernetes would refuse a schedule.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ScheduleError {
+    #[error("a time zone goes in `timeZone`, not in the schedule")]
+    TimeZone,
+    #[error("{} is no duration; use one such as `90m` or `1h30m`", show(.0))]
+    Duration(String),
+    #[error(
+        "{} is no schedule; use five fields (minute hour day month weekday), or `@hourly`, `@daily`, `@weekly`, `@monthly` or `@yearly`",
+        show(.0)
+    )]
+    FieldCount(String),
+    #[error("{} is no {unit}; use `*`, {least} to {most}, a range, a list or a `/` step", show(.text))]
+    Value { text: String, unit: &'static str, least: u32, most: u32 },
+}
+
 struct Field {
     unit: &'static str,
     least: u32,
@@ -96,10 +113,9 @@ impl Field {
         (step > 0 && range.is_none_or(|(from, to)| from <= to)).then_some(Term { range, step })
     }
 
-    fn parse(&self, text: &str) -> Result<Vec<Term>, String> {
-        let Self { unit, least, most, .. } = self;
-        let wrong =
-            || format!("{} is no {unit}; use `*`, {least} to {most}, a range, a list or a `/` step", show(text));
+    fn parse(&self, text: &str) -> Result<Vec<Term>, ScheduleError> {
+        let Self { unit, least, most, .. } = *self;
+        let wrong = || ScheduleError::Value { text: text.into(), unit, least, most };
         text.split(',').filter(|term| !term.is_empty()).map(|term| self.term(term).ok_or_else(wrong)).collect()
     }
 
@@ -128,12 +144,12 @@ impl Field {
 ///
 /// # Errors
 /// Says why Kubernetes would refuse the schedule.
-pub fn describe_schedule(schedule: &str) -> Result<String, String> {
+pub fn describe_schedule(schedule: &str) -> Result<String, ScheduleError> {
     if schedule.contains("TZ") {
-        return Err("a time zone goes in `timeZone`, not in the schedule".into());
+        return Err(ScheduleError::TimeZone);
     }
     if let Some(duration) = schedule.strip_prefix("@every ") {
-        let wrong = || format!("{} is no duration; use one such as `90m` or `1h30m`", show(duration));
+        let wrong = || ScheduleError::Duration(duration.into());
         return is_duration(duration).then(|| format!("every {duration}")).ok_or_else(wrong);
     }
     let schedule = Schedule::parse(schedule)?;
@@ -150,7 +166,7 @@ pub struct Schedule(Vec<Vec<Term>>);
 impl Schedule {
     /// # Errors
     /// Says which field is wrong.
-    pub fn parse(schedule: &str) -> Result<Self, String> {
+    pub fn parse(schedule: &str) -> Result<Self, ScheduleError> {
         let fields: Vec<&str> = match schedule {
             "@yearly" | "@annually" => "0 0 1 1 *",
             "@monthly" => "0 0 1 * *",
@@ -162,10 +178,7 @@ impl Schedule {
         .split_whitespace()
         .collect();
         if fields.len() != FIELDS.len() {
-            return Err(format!(
-                "{} is no schedule; use five fields (minute hour day month weekday), or `@hourly`, `@daily`, `@weekly`, `@monthly` or `@yearly`",
-                show(schedule)
-            ));
+            return Err(ScheduleError::FieldCount(schedule.into()));
         }
         FIELDS.iter().zip(fields).map(|(field, text)| field.parse(text)).collect::<Result<_, _>>().map(Self)
     }

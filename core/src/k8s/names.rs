@@ -96,10 +96,15 @@ pub(crate) fn is_resource(name: &str) -> bool {
         || (name.contains('/') && !name.starts_with("requests.") && (QUALIFIED.holds)(name))
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("use {}", LABEL.allowed)]
+#[non_exhaustive]
+pub struct InvalidNamespace;
+
 /// Checks a namespace that comes from outside any document, such as a command line.
 ///
 /// # Errors
 /// Says what is allowed.
-pub fn check_namespace(name: &str) -> Result<(), String> {
-    if (LABEL.holds)(name) { Ok(()) } else { Err(format!("use {}", LABEL.allowed)) }
+pub fn check_namespace(name: &str) -> Result<(), InvalidNamespace> {
+    if (LABEL.holds)(name) { Ok(()) } else { Err(InvalidNamespace) }
 }

@@ -20,12 +20,15 @@ pub struct ChartRequest {
     pub values: Value,
 }
 
+/// Why Helm gave no manifests, in words for the user. Each way of running Helm has its own causes.
+pub type HelmError = Box<dyn std::error::Error + Send + Sync>;
+
 pub trait Helm {
     /// The manifests that `helm template` prints.
     ///
     /// # Errors
-    /// Why there are none, in words for the user.
-    fn template(&self, request: &ChartRequest) -> Result<String, String>;
+    /// Why there are none.
+    fn template(&self, request: &ChartRequest) -> Result<String, HelmError>;
 }
 
 /// For places where Helm cannot run.
@@ -33,7 +36,7 @@ pub trait Helm {
 pub struct NoHelm;
 
 impl Helm for NoHelm {
-    fn template(&self, _: &ChartRequest) -> Result<String, String> {
+    fn template(&self, _: &ChartRequest) -> Result<String, HelmError> {
         Err("Helm cannot run here; use `plimsoll render`".into())
     }
 }
@@ -49,7 +52,7 @@ impl ChartRequest {
     pub(crate) fn run(&self, helm: &dyn Helm) -> Result<Vec<Value>, FieldErrors> {
         let fail =
             |reason: String| FieldErrors::one("spec.type", format!("chart {}: {reason}", show(&self.chart.name)), "");
-        let output = helm.template(self).map_err(|reason| fail(reason).because(Cause::Helm))?;
+        let output = helm.template(self).map_err(|reason| fail(reason.to_string()).because(Cause::Helm))?;
         let mut objects = Vec::new();
         for piece in yaml::split(&output) {
             let loaded =

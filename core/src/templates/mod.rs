@@ -14,7 +14,7 @@ mod translators;
 use serde_json::Value;
 
 pub(crate) use chart::check_nothing_dropped;
-pub use chart::{ChartRequest, Helm, NoHelm};
+pub use chart::{ChartRequest, Helm, HelmError, NoHelm};
 pub use files::File;
 pub use namespace::NamespaceNotice;
 pub(crate) use overlay::with_overlays;

@@ -57,7 +57,7 @@ impl Source {
     /// Like [`stream`](Self::stream), from UTF-8 or from UTF-16 with a byte-order mark. Anything else is a `syntax` finding.
     pub fn from_bytes(name: impl Into<String>, bytes: Vec<u8>) -> Self {
         let (text, encoding) =
-            Encoding::decode(bytes).map_or_else(|lossy| (lossy, None), |(text, encoding)| (text, Some(encoding)));
+            Encoding::decode(bytes).map_or_else(|error| (error.lossy, None), |(text, encoding)| (text, Some(encoding)));
         Self {
             name: name.into(),
             text,

@@ -9,7 +9,7 @@ use crate::render_with;
 struct Stored(Vec<Value>);
 
 impl Cluster for Stored {
-    fn get(&self, query: &Query<'_>) -> Result<Vec<u8>, String> {
+    fn get(&self, query: &Query<'_>) -> Result<Vec<u8>, plimsoll_core::admission::HostError> {
         let is_it = |object: &&Value| {
             object["kind"] == query.kind
                 && object["metadata"]["name"] == query.name
@@ -19,7 +19,7 @@ impl Cluster for Stored {
             .iter()
             .find(is_it)
             .map(|object| object.to_string().into())
-            .ok_or(format!("Cannot find v1/{} named '{}'", query.kind, query.name))
+            .ok_or(format!("Cannot find v1/{} named '{}'", query.kind, query.name).into())
     }
 }
 

@@ -166,7 +166,7 @@ fn a_namespace_of_its_own_is_explained_and_on_request_made() {
 fn whatever_a_chart_makes_goes_through_the_rules() {
     struct Prints(String);
     impl Helm for Prints {
-        fn template(&self, _: &ChartRequest) -> Result<String, String> {
+        fn template(&self, _: &ChartRequest) -> Result<String, plimsoll_core::HelmError> {
             Ok(self.0.clone())
         }
     }

@@ -266,9 +266,9 @@ fn binary_data_is_judged_as_what_it_decodes_to() {
 struct Asked(RefCell<Vec<String>>);
 
 impl Cluster for Asked {
-    fn get(&self, query: &Query<'_>) -> Result<Vec<u8>, String> {
+    fn get(&self, query: &Query<'_>) -> Result<Vec<u8>, plimsoll_core::admission::HostError> {
         self.0.borrow_mut().push(query.kind.into());
-        Err(format!("Cannot find v1/{} named '{}'", query.kind, query.name))
+        Err(format!("Cannot find v1/{} named '{}'", query.kind, query.name).into())
     }
 }
 

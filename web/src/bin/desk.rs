@@ -29,12 +29,12 @@ pub fn work(job: &str) -> Result<String, JsError> {
 
 #[wasm_bindgen]
 pub fn open_link(fragment: &str, site_profile: &str) -> Result<String, JsError> {
-    share::open_link(fragment, site_profile).map_err(|message| JsError::new(&message))
+    share::open_link(fragment, site_profile).map_err(JsError::from)
 }
 
 #[wasm_bindgen]
 pub fn open_stored(json: &str, is_own: bool) -> Result<String, JsError> {
-    share::open_stored(json, is_own).map_err(|message| JsError::new(&message))
+    share::open_stored(json, is_own).map_err(JsError::from)
 }
 
 #[wasm_bindgen]

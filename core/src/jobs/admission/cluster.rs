@@ -44,12 +44,15 @@ pub struct Query<'a> {
     disable_cache: bool,
 }
 
+/// The host's own words, which are all that tells one failure from another. A waPC host call fails with this type.
+pub type HostError = Box<dyn std::error::Error + Send + Sync>;
+
 pub trait Cluster {
     /// The object as JSON.
     ///
     /// # Errors
-    /// The host's own words, which are all that tells one failure from another.
-    fn get(&self, query: &Query<'_>) -> Result<Vec<u8>, String>;
+    /// The object is not there, or the host would not look.
+    fn get(&self, query: &Query<'_>) -> Result<Vec<u8>, HostError>;
 }
 
 /// A host that grants no look-ups.
@@ -57,7 +60,7 @@ pub trait Cluster {
 pub struct NoCluster;
 
 impl Cluster for NoCluster {
-    fn get(&self, _: &Query<'_>) -> Result<Vec<u8>, String> {
+    fn get(&self, _: &Query<'_>) -> Result<Vec<u8>, HostError> {
         Err("Policy has not been granted access to the 'kubernetes/get_resource' host capability.".into())
     }
 }
@@ -151,7 +154,7 @@ impl<'t> Lookups<'t> {
         self.left.set(self.left.get().checked_sub(1).ok_or(Failure::TooMany)?);
         let disable_cache = !matches!(kind, Kind::ServiceAccount | Kind::SecretProviderClass);
         let query = Query { api_version: kind.api_version(), kind: kind.name(), namespace, name, disable_cache };
-        let json = self.store.texts.alloc(self.cluster.get(&query).map_err(|error| Failure::of(&error))?);
+        let json = self.store.texts.alloc(self.cluster.get(&query).map_err(|error| Failure::of(&error.to_string()))?);
         let root = self.store.trees.alloc(Tree::from_json(json).map_err(|_| Failure::Other)?).root();
         Ok(self.store.objects.alloc(Object::new(root, kind.group(), kind.name(), None, self.profile)))
     }

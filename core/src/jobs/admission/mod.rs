@@ -8,16 +8,16 @@ mod response;
 mod review;
 mod settings;
 
-pub use cluster::{Cluster, NoCluster, Query};
+pub use cluster::{Cluster, HostError, NoCluster, Query};
 pub use install::{InstallOptions, Mode, install_manifests, module_metadata};
 pub use response::{Response, SettingsResponse};
 #[doc(hidden)]
 pub use settings::default_settings;
 
-use self::request::Request;
+use self::request::{Request, RequestError};
 use self::review::review;
-use self::settings::Settings;
-use crate::syntax::Tree;
+use self::settings::{Settings, SettingsError};
+use crate::syntax::{JsonError, Tree};
 
 /// Namespaces that the policy never judges, so that no profile can lock a cluster out of repairing itself.
 const SYSTEM_NAMESPACES: [&str; 5] =
@@ -25,17 +25,27 @@ const SYSTEM_NAMESPACES: [&str; 5] =
 
 /// Answers `validate_settings`.
 pub fn validate_settings(payload: &[u8]) -> SettingsResponse {
-    let tree = Tree::from_json(payload).map_err(|error| format!("the settings are not JSON: {error}"));
-    let message = tree.and_then(|tree| Settings::validate(tree.root())).err();
+    let message = Settings::validate(payload).err().map(|error| error.to_string());
     SettingsResponse { valid: message.is_none(), message }
 }
 
 /// Answers `validate`. A payload that makes no sense is denied, with the cause.
 pub fn validate(payload: &[u8], cluster: &dyn Cluster) -> Response {
-    let tree = Tree::from_json(payload).map_err(|error| format!("the request is not JSON: {error}"));
-    let answer = |tree: Tree<'_>| {
-        let request = Request::read(tree.root().get("request"))?;
-        Ok(review(&request, &Settings::read(tree.root().get("settings"))?, cluster))
-    };
-    tree.and_then(answer).unwrap_or_else(Response::malformed)
+    answer(payload, cluster).unwrap_or_else(|error| Response::malformed(error.to_string()))
+}
+
+#[derive(Debug, thiserror::Error)]
+enum PayloadError {
+    #[error("the request is not JSON: {0}")]
+    NotJson(#[from] JsonError),
+    #[error(transparent)]
+    Request(#[from] RequestError),
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+}
+
+fn answer(payload: &[u8], cluster: &dyn Cluster) -> Result<Response, PayloadError> {
+    let tree = Tree::from_json(payload)?;
+    let request = Request::read(tree.root().get("request"))?;
+    Ok(review(&request, &Settings::read(tree.root().get("settings"))?, cluster))
 }

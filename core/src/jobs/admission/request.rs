@@ -2,7 +2,7 @@
 
 use crate::model::Object;
 use crate::spec::Profile;
-use crate::syntax::{Node, Shape, show};
+use crate::syntax::{Node, Path, Shape, show};
 
 pub(super) const CONTROLLER_MANAGER: &str = "system:kube-controller-manager";
 /// The built-in controllers' own accounts start and end like this.
@@ -16,6 +16,14 @@ pub(super) enum Operation {
     Other,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(super) enum RequestError {
+    #[error("malformed request: expected {} at {at}, found {}", .expected.name(), .found.name())]
+    Shape { at: Path, expected: Shape, found: Shape },
+    #[error("malformed request: request.operation is {}", show(.0))]
+    Operation(String),
+}
+
 pub(super) struct Request<'t> {
     root: Node<'t>,
     pub operation: Operation,
@@ -25,15 +33,10 @@ pub(super) struct Request<'t> {
 }
 
 impl<'t> Request<'t> {
-    pub fn read(root: Node<'t>) -> Result<Self, String> {
+    pub fn read(root: Node<'t>) -> Result<Self, RequestError> {
         let require = |node: Node<'t>, shape: Shape| match node.shape() {
             found if found == shape => Ok(node),
-            found => Err(format!(
-                "malformed request: expected {} at {}, found {}",
-                shape.name(),
-                node.address(),
-                found.name()
-            )),
+            found => Err(RequestError::Shape { at: node.address(), expected: shape, found }),
         };
         require(root, Shape::Map)?;
         let operation = match require(root.get("operation"), Shape::String)?.text() {
@@ -41,7 +44,7 @@ impl<'t> Request<'t> {
             "UPDATE" if root.get("subResource").text() == "status" => Operation::Other,
             "CREATE" => Operation::Create,
             "UPDATE" => Operation::Update,
-            other => return Err(format!("malformed request: request.operation is {}", show(other))),
+            other => return Err(RequestError::Operation(other.into())),
         };
         let request = Self {
             root,

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::engine::profile;
 use crate::spec::Profile;
-use crate::syntax::{FieldErrors, Node, Problem, from_fields, from_serde, problem, show};
+use crate::syntax::{FieldErrors, JsonError, Node, Problem, Tree, from_fields, from_serde, problem, show};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -43,23 +43,34 @@ pub fn default_settings() -> Value {
     json!(Settings::default())
 }
 
-fn describe(errors: FieldErrors) -> String {
-    let problems: Vec<_> = errors.0.into_iter().map(|error| Problem::from(error).to_string()).collect();
-    format!("invalid settings: {}", problems.join("; "))
+#[derive(Debug, thiserror::Error)]
+pub(super) enum SettingsError {
+    #[error("the settings are not JSON: {0}")]
+    NotJson(#[from] JsonError),
+    #[error("invalid settings: {}", describe(.0))]
+    Invalid(FieldErrors),
+}
+
+fn describe(errors: &FieldErrors) -> String {
+    let problems: Vec<_> = errors.0.iter().cloned().map(|error| Problem::from(error).to_string()).collect();
+    problems.join("; ")
 }
 
 impl Settings {
     /// Reads the settings of one request. Their values were validated when the server started.
-    pub fn read(root: Node<'_>) -> Result<Self, String> {
-        problem::read_fields(root).map_err(describe)
+    pub fn read(root: Node<'_>) -> Result<Self, SettingsError> {
+        problem::read_fields(root).map_err(SettingsError::Invalid)
     }
 
-    pub fn validate(root: Node<'_>) -> Result<(), String> {
-        profile::check_resolved(root.get("profile")).map_err(|errors| describe(errors.below(&"profile".into())))?;
+    pub fn validate(json: &[u8]) -> Result<(), SettingsError> {
+        let tree = Tree::from_json(json)?;
+        let root = tree.root();
+        profile::check_resolved(root.get("profile"))
+            .map_err(|errors| SettingsError::Invalid(errors.below(&"profile".into())))?;
         let settings = Self::read(root)?;
         let mut errors = profile::errors(&settings.profile).below(&"profile".into());
         check_groups(&settings.break_glass_groups, &mut errors);
-        errors.or(()).map_err(describe)
+        errors.or(()).map_err(SettingsError::Invalid)
     }
 }
 

@@ -35,6 +35,18 @@ pub struct ObjectChange {
     pub new: String,
 }
 
+/// What a file that would be written has in it that could not be kept.
+#[derive(Debug, thiserror::Error)]
+pub enum FolderError {
+    #[error("{} is not text", one_line(.file))]
+    NotText { file: String },
+    #[error("{}:{line}:{column}: {message}; mend or delete it", one_line(.file))]
+    NotYaml { file: String, line: usize, column: usize, message: String },
+    /// With the user's own objects, in words.
+    #[error("{} shares a List with rendered objects; move it to a file of its own", .0.join(", "))]
+    SharedList(Vec<String>),
+}
+
 /// One document of a file.
 struct Written<'a> {
     file: &'a str,
@@ -63,7 +75,7 @@ fn is_module(document: &Document, agent: &str) -> bool {
 ///
 /// # Errors
 /// A file that would be written has something in it that could not be kept.
-pub fn plan_folder(document: &Document, rendered: &Rendered, existing: &[Source]) -> Result<FolderPlan, String> {
+pub fn plan_folder(document: &Document, rendered: &Rendered, existing: &[Source]) -> Result<FolderPlan, FolderError> {
     let wanted: Vec<_> =
         rendered.files.iter().flat_map(|file| read(&file.name, &file.text).unwrap_or_default()).collect();
     let is_written = |name: &str| rendered.files.iter().any(|file| file.name == name);
@@ -72,7 +84,7 @@ pub fn plan_folder(document: &Document, rendered: &Rendered, existing: &[Source]
         match read(&source.name, &source.text) {
             Ok(documents) if source.is_text() => present.extend(documents),
             _ if !is_written(&source.name) => {}
-            Ok(_) => return Err(format!("{} is not text", one_line(&source.name))),
+            Ok(_) => return Err(FolderError::NotText { file: source.name.clone() }),
             Err(reason) => return Err(reason),
         }
     }
@@ -115,7 +127,7 @@ impl FolderPlan {
         file: &str,
         documents: impl Iterator<Item = &'a Written<'a>>,
         is_replaced: &dyn Fn(&Written<'_>, &Value) -> bool,
-    ) -> Result<(), String> {
+    ) -> Result<(), FolderError> {
         let position = self.writes.iter().position(|write| write.name == file);
         let mut texts: Vec<_> = position.iter().map(|&at| self.writes[at].text.clone()).collect();
         for document in documents {
@@ -129,10 +141,7 @@ impl FolderPlan {
                 ));
                 self.kept.extend(names);
             } else if !own.is_empty() {
-                return Err(format!(
-                    "{} shares a List with rendered objects; move it to a file of its own",
-                    names.join(", ")
-                ));
+                return Err(FolderError::SharedList(names));
             }
         }
         match (position, texts.join("---\n")) {
@@ -217,12 +226,12 @@ fn objects<'a>(documents: &'a [Written<'a>]) -> impl Iterator<Item = (&'a Writte
     documents.iter().flat_map(|document| document.objects.iter().map(move |object| (document, object)))
 }
 
-fn read<'a>(file: &'a str, text: &'a str) -> Result<Vec<Written<'a>>, String> {
+fn read<'a>(file: &'a str, text: &'a str) -> Result<Vec<Written<'a>>, FolderError> {
     let mut documents = Vec::new();
     for piece in yaml::split(text).into_iter().filter(|piece| !piece.text.trim().is_empty()) {
         let unreadable = |error: &yaml::SyntaxError| {
             let (line, column) = Lines::new(text).position(piece.start + error.span.start as usize);
-            format!("{}:{line}:{column}: {}; mend or delete it", one_line(file), error.message)
+            FolderError::NotYaml { file: file.into(), line, column, message: error.message.to_string() }
         };
         let loaded = yaml::load(piece).map_err(|error| unreadable(&error))?;
         loaded.dropped.as_ref().map_or(Ok(()), |error| Err(unreadable(error)))?;

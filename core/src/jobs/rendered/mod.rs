@@ -3,7 +3,7 @@
 mod folder;
 pub(super) mod stale;
 
-pub use folder::{FolderPlan, ObjectChange, is_rendered_path, plan_folder};
+pub use folder::{FolderError, FolderPlan, ObjectChange, is_rendered_path, plan_folder};
 use serde_json::Value;
 
 use crate::k8s::Kind;

@@ -79,11 +79,11 @@ impl<'a> Subject<'a> {
     }
 }
 
-pub(super) fn gather<'a>(
+pub(super) fn gather<'a, E>(
     mut subjects: Vec<Subject<'a>>,
     options: &SizingOptions,
-    ask: &mut dyn FnMut(&str) -> Result<Answer, String>,
-) -> Result<Gathered<'a>, String> {
+    ask: &mut dyn FnMut(&str) -> Result<Answer, E>,
+) -> Result<Gathered<'a>, E> {
     let (mut by_workload, mut warnings) = (HashMap::<_, Evidence>::new(), BTreeSet::new());
     subjects.sort_by_key(Subject::workload);
     let kinds = subjects.chunk_by(|a, b| a.kind == b.kind);
@@ -100,6 +100,17 @@ pub(super) fn gather<'a>(
         }
     }
     Ok(Gathered { by_workload, warnings: warnings.into_iter().collect() })
+}
+
+/// What an agent's figures lack.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Lack {
+    #[error("kube-state-metrics knows of no pod of it in the last {0}")]
+    Pods(Window),
+    #[error("its pods are known, but cAdvisor's series of CPU or memory for its container are not")]
+    Series,
+    #[error("it was measured for {} of the last {window}, and {} are needed", span(*.readings), span(*.needed))]
+    Readings { readings: u32, needed: u32, window: Window },
 }
 
 impl Evidence {
@@ -131,24 +142,20 @@ impl Evidence {
     ///
     /// # Errors
     /// What is lacking.
-    pub fn usage(&self, window: Window, may_be_idle: bool) -> Result<Usage, String> {
+    pub fn usage(&self, window: Window, may_be_idle: bool) -> Result<Usage, Lack> {
         if self.amount(Measure::Owned).is_none() {
-            return Err(format!("kube-state-metrics knows of no pod of it in the last {window}"));
+            return Err(Lack::Pods(window));
         }
         let pair = |cpu, memory| Some(Amounts { cpu: self.amount(cpu)?, memory: self.amount(memory)? });
         let (usual, peak) =
             (pair(Measure::UsualCpu, Measure::UsualMemory), pair(Measure::PeakCpu, Measure::PeakMemory));
         let (Some(readings), Some(p95), Some(peak)) = (self.amount(Measure::Readings), usual, peak) else {
-            return Err("its pods are known, but cAdvisor's series of CPU or memory for its container are not".into());
+            return Err(Lack::Series);
         };
         let readings = u32::try_from(readings).unwrap_or(u32::MAX);
         let needed = READINGS_PER_HOUR * if may_be_idle { 1 } else { window.hours() / 2 };
         if readings < needed {
-            return Err(format!(
-                "it was measured for {} of the last {window}, and {} are needed",
-                span(readings),
-                span(needed)
-            ));
+            return Err(Lack::Readings { readings, needed, window });
         }
         Ok(Usage {
             hours: readings / READINGS_PER_HOUR,

@@ -7,6 +7,7 @@ mod options;
 mod queries;
 
 use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
 
 use serde::Serialize;
 
@@ -59,18 +60,40 @@ pub enum Verdict {
     Unknown,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum SizingError<E> {
+    #[error(transparent)]
+    Query(E),
+    #[error("no agent is in the environment {}; use {}", show(.asked), one_of(.known))]
+    UnknownEnvironment { asked: String, known: Vec<String> },
+}
+
+/// Why an agent's series cannot be found.
+#[derive(Debug, thiserror::Error)]
+enum Unidentified {
+    #[error("its workload is not known; `plimsoll report` says why")]
+    NoWorkload,
+    #[error("its name is only known once it is deployed; if a variable is in it, give that with `--var`")]
+    NoName,
+    #[error("it has this name in several targets or folders; name the path of the one that this Prometheus watches")]
+    InSeveralTargets,
+    #[error("it has this name in several environments; give `--environment` for the one that this Prometheus watches")]
+    InSeveralEnvironments,
+}
+
 /// `ask` runs one instant query.
 ///
 /// # Errors
 /// The first of `ask`, or that no agent is in the environment that was asked for.
-pub fn advise(
+pub fn advise<E>(
     fleet: &Fleet,
     options: &SizingOptions,
-    ask: &mut dyn FnMut(&str) -> Result<Answer, String>,
-) -> Result<Sizing, String> {
+    ask: &mut dyn FnMut(&str) -> Result<Answer, E>,
+) -> Result<Sizing, SizingError<E>> {
     let rows = in_environment(fleet, options.environment.as_deref())?;
     let subjects = subjects(&rows);
-    let found = evidence::gather(subjects.iter().flatten().copied().collect(), options, ask)?;
+    let found =
+        evidence::gather(subjects.iter().flatten().copied().collect(), options, ask).map_err(SizingError::Query)?;
     let advice = rows.iter().zip(subjects).map(|(row, subject)| match subject {
         Ok(subject) => judge(row, subject.running, &found.by_workload[&subject.workload()], options.window, fleet),
         Err(why) => Advice::without_size(row, Verdict::Unknown, why),
@@ -80,21 +103,21 @@ pub fn advise(
 }
 
 /// An agent whose environment is not known may be in any.
-fn in_environment<'a>(fleet: &'a Fleet, asked: Option<&str>) -> Result<Vec<&'a Row>, String> {
+fn in_environment<'a, E>(fleet: &'a Fleet, asked: Option<&str>) -> Result<Vec<&'a Row>, SizingError<E>> {
     let Some(asked) = asked else { return Ok(fleet.agents.iter().collect()) };
     let rows = fleet.agents.iter().filter(|row| row.environment.known().is_none_or(|own| own == asked));
     let rows: Vec<_> = rows.collect();
     if rows.is_empty() && !fleet.agents.is_empty() {
-        let mut known: Vec<_> = fleet.agents.iter().filter_map(|row| row.environment.known()).collect();
+        let mut known: Vec<_> = fleet.agents.iter().filter_map(|row| row.environment.known().cloned()).collect();
         known.sort();
         known.dedup();
-        return Err(format!("no agent is in the environment {}; use {}", show(asked), one_of(&known)));
+        return Err(SizingError::UnknownEnvironment { asked: asked.into(), known });
     }
     Ok(rows)
 }
 
 /// For each row, what to ask Prometheus about, or why its series cannot be found.
-fn subjects<'a>(rows: &[&'a Row]) -> Vec<Result<Subject<'a>, String>> {
+fn subjects<'a>(rows: &[&'a Row]) -> Vec<Result<Subject<'a>, Unidentified>> {
     let subject =
         |row: &'a Row| Some(Subject { namespace: &row.namespace, kind: &row.kind, running: row.running.as_ref()? });
     let mut copies: HashMap<_, Vec<&Row>> = HashMap::new();
@@ -102,23 +125,17 @@ fn subjects<'a>(rows: &[&'a Row]) -> Vec<Result<Subject<'a>, String>> {
         copies.entry(subject(row).map(|subject| subject.workload())).or_default().push(row);
     }
     let identify = |row: &&'a Row| {
-        let subject = subject(row).ok_or("its workload is not known; `plimsoll report` says why")?;
+        let subject = subject(row).ok_or(Unidentified::NoWorkload)?;
         let names = [subject.namespace, &subject.running.workload, &subject.running.container];
         if names.iter().any(|name| name.is_empty() || name.ends_with('-') || variables::is_unknown(name)) {
-            return Err(
-                "its name is only known once it is deployed; if a variable is in it, give that with `--var`".into()
-            );
+            return Err(Unidentified::NoName);
         }
         let copies = &copies[&Some(subject.workload())];
         if copies.len() == 1 {
             return Ok(subject);
         }
         let environments: HashSet<_> = copies.iter().filter_map(|copy| copy.environment.known()).collect();
-        let (places, remedy) = match environments.len() {
-            0 | 1 => ("targets or folders", "name the path of"),
-            _ => ("environments", "give `--environment` for"),
-        };
-        Err(format!("it has this name in several {places}; {remedy} the one that this Prometheus watches"))
+        Err(if environments.len() > 1 { Unidentified::InSeveralEnvironments } else { Unidentified::InSeveralTargets })
     };
     rows.iter().map(identify).collect()
 }
@@ -169,7 +186,7 @@ impl Advice {
         }
     }
 
-    fn without_size(row: &Row, verdict: Verdict, why: String) -> Self {
-        Self { notes: vec![why], ..Self::about(row, verdict) }
+    fn without_size(row: &Row, verdict: Verdict, why: impl Display) -> Self {
+        Self { notes: vec![why.to_string()], ..Self::about(row, verdict) }
     }
 }

@@ -41,7 +41,7 @@ impl<'t> Checker<'_, 't> {
             "CronJobSpec" => {
                 let (schedule, zone) = (node.get("schedule"), node.get("timeZone"));
                 if let Err(reason) = cron::describe_schedule(schedule.text_or("@daily")) {
-                    self.report(schedule, "the schedule is not valid", reason);
+                    self.report(schedule, "the schedule is not valid", reason.to_string());
                 }
                 self.require(
                     !zone.exists() || cron::is_time_zone(zone.text()),

@@ -93,7 +93,7 @@ fn check_mode(agent: &ResolvedAgent<'_>, errors: &mut FieldErrors) {
         }
         Some(schedule) if !schedule.trim().is_empty() => {
             if let Err(reason) = cron::describe_schedule(schedule) {
-                errors.add("spec.schedule", "is not valid", reason);
+                errors.add("spec.schedule", "is not valid", reason.to_string());
             }
         }
         _ => {}

@@ -6,10 +6,18 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 
 use super::{Shape, Span, Tree};
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum JsonError {
+    #[error(transparent)]
+    Encoding(#[from] std::str::Utf8Error),
+    #[error(transparent)]
+    Syntax(#[from] serde_json::Error),
+}
+
 impl<'s> Tree<'s> {
-    pub fn from_json(json: &'s [u8]) -> Result<Self, String> {
+    pub fn from_json(json: &'s [u8]) -> Result<Self, JsonError> {
         // Checking all the bytes at once is much faster than string by string.
-        let json = std::str::from_utf8(json).map_err(|error| error.to_string())?;
+        let json = std::str::from_utf8(json)?;
         // In a new instance, each page that is touched costs as much as reading a kilobyte. The slots come last on the heap,
         // where they can grow and shrink in place.
         let mut tree = Self { source: json, ..Self::with_capacity(0, 128) };
@@ -17,8 +25,7 @@ impl<'s> Tree<'s> {
         let mut reader = serde_json::Deserializer::from_str(json);
         Place { tree: &mut tree, parent: 0, key: Span::default(), index: 0 }
             .deserialize(&mut reader)
-            .and_then(|()| reader.end())
-            .map_err(|error| error.to_string())?;
+            .and_then(|()| reader.end())?;
         tree.slots.shrink_to_fit();
         Ok(tree)
     }

@@ -11,6 +11,7 @@ mod read;
 
 pub(crate) use de::{Mismatch, further_mismatches, typed};
 pub(crate) use index::Index;
+pub(crate) use json::JsonError;
 pub(crate) use node::Node;
 pub(crate) use path::{Path, Step};
 pub(crate) use read::{FromNode, fill_fields, from_fields, from_serde, require_shape};

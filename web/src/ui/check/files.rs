@@ -103,7 +103,7 @@ fn download_dialog(changes: Changes, onclose: Callback<()>) -> Html {
     html! {
         <Dialog title="Download changes" {onclose} {actions}>
             <p>{prose(&format!("You have changed or added {}. Unpack the zip in {place}, or run `git apply changes.patch` there.", count(names.len(), "file")))}</p>
-            if let Err(name) = patch { <p class="callout warning">{prose(&format!("`{name}` is in UTF-16, which a patch cannot hold. Use the zip."))}</p> }
+            if let Err(error) = patch { <p class="callout warning">{prose(&error.to_string())}</p> }
             {list(&names)}
         </Dialog>
     }

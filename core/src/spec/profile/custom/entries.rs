@@ -1,5 +1,6 @@
 //! A short mapping that keeps its order. The policy reads these for every request, where a tree's nodes would cost pages.
 
+use std::fmt::Display;
 use std::ops::Deref;
 
 use serde::de::{Deserializer, Error};
@@ -16,8 +17,10 @@ pub(crate) struct Entries<K, V>(Vec<(K, V)>);
 
 /// What is read from a key.
 pub(crate) trait Key: Sized {
-    /// An error is worded to follow the key.
-    fn parse(text: &str) -> Result<Self, String>;
+    /// It is worded to follow the key.
+    type Error: Display;
+
+    fn parse(text: &str) -> Result<Self, Self::Error>;
 }
 
 impl<K, V> Entries<K, V> {
@@ -51,7 +54,7 @@ impl<K: Key, V: FromNode> FromNode for Entries<K, V> {
         }
         let mut entries = Vec::with_capacity(count);
         for entry in node.entries() {
-            let key = K::parse(entry.key()).map_err(|message| Mismatch::new(message, "".into()).at(&entry))?;
+            let key = K::parse(entry.key()).map_err(|error| Mismatch::custom(error).at(&entry))?;
             entries.push((key, V::from_node(entry)?));
         }
         Ok(Self(entries))

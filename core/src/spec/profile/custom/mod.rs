@@ -57,12 +57,18 @@ impl RuleId {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("is no name for a rule; use {}", names::LABEL.allowed)]
+pub(crate) struct InvalidRuleName;
+
 /// A finding's rule is a `&'static str`, so each name that is ever read is kept, once, until the program ends.
 impl Key for RuleId {
-    fn parse(name: &str) -> Result<Self, String> {
+    type Error = InvalidRuleName;
+
+    fn parse(name: &str) -> Result<Self, InvalidRuleName> {
         static KNOWN: Mutex<Vec<RuleId>> = Mutex::new(Vec::new());
         if !(names::LABEL.holds)(name) {
-            return Err(["is no name for a rule; use ", names::LABEL.allowed].concat());
+            return Err(InvalidRuleName);
         }
         let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
         let id = known.iter().copied().find(|id| id.name() == name);

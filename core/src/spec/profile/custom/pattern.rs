@@ -16,7 +16,17 @@ const MAX_COMPILED_BYTES: usize = 64 << 10;
 pub(crate) struct Pattern {
     pub text: String,
     #[serde(skip)]
-    compiled: OnceLock<Result<Box<Regex>, String>>,
+    compiled: OnceLock<Result<Box<Regex>, PatternError>>,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum PatternError {
+    #[error("it has {0} bytes, and the limit is {MAX_BYTES}")]
+    TooLong(usize),
+    #[error("it has a control character; YAML makes one of `\\b` in double quotes, so use single ones")]
+    ControlCharacter,
+    #[error(transparent)]
+    Syntax(regex_lite::Error),
 }
 
 impl PartialEq for Pattern {
@@ -50,22 +60,20 @@ impl Pattern {
         })
     }
 
-    pub fn fault(&self) -> Option<&str> {
-        self.regex().as_ref().err().map(String::as_str)
+    pub fn fault(&self) -> Option<&PatternError> {
+        self.regex().as_ref().err()
     }
 
-    fn regex(&self) -> &Result<Box<Regex>, String> {
+    fn regex(&self) -> &Result<Box<Regex>, PatternError> {
         self.compiled.get_or_init(|| {
             if self.text.len() > MAX_BYTES {
-                return Err(format!("it has {} bytes, and the limit is {MAX_BYTES}", self.text.len()));
+                return Err(PatternError::TooLong(self.text.len()));
             }
             if self.text.bytes().any(|byte| byte < b' ' && !matches!(byte, b'\t' | b'\n')) {
-                return Err(
-                    "it has a control character; YAML makes one of `\\b` in double quotes, so use single ones".into()
-                );
+                return Err(PatternError::ControlCharacter);
             }
             let compiled = RegexBuilder::new(&self.text).size_limit(MAX_COMPILED_BYTES).build();
-            compiled.map(Box::new).map_err(|error| error.to_string())
+            compiled.map(Box::new).map_err(PatternError::Syntax)
         })
     }
 }

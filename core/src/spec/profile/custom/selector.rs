@@ -66,14 +66,33 @@ impl Root {
         matches!(self, Self::Name | Self::Namespace | Self::Environment | Self::Role)
     }
 
-    fn named(name: &str) -> Result<Self, String> {
-        ROOTS.iter().find(|(_, known)| *known == name).map(|(root, _)| *root).ok_or_else(|| {
-            let names = ROOTS.map(|(_, name)| name);
-            let help = closest(name, names)
-                .map_or_else(|| format!("start at {}", one_of(&names)), |meant| format!("did you mean `{meant}`?"));
-            format!("no path starts at {}; {help}", show(name))
-        })
+    fn named(name: &str) -> Result<Self, SelectorError> {
+        let root = ROOTS.iter().find(|(_, known)| *known == name).map(|(root, _)| *root);
+        root.ok_or_else(|| SelectorError::UnknownRoot(name.into()))
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SelectorError {
+    #[error("no path starts at {}; {}", show(.0), suggest_root(.0))]
+    UnknownRoot(String),
+    /// With the rest of the path.
+    #[error("the path cannot be read from {}; write `.key`, `[\"key.with/signs\"]`, `[*]`, `[0]` or `[name=x]`", show(.0))]
+    Unreadable(String),
+    #[error("`{}` is a plain value, with nothing below it", .0.name())]
+    BelowPlainValue(Root),
+    #[error("`config` takes one key, such as `config.LOG_LEVEL` or `config[\"app.mode\"]`, or `[*]`")]
+    NoConfigKey,
+    #[error("`containers` is followed by `[*]` or `[name=x]`; the agent's own is `container`")]
+    NoContainer,
+    #[error("`{}` is only the start of a path", .0.name())]
+    OnlyRoot(Root),
+}
+
+fn suggest_root(written: &str) -> String {
+    let names = ROOTS.map(|(_, name)| name);
+    closest(written, names)
+        .map_or_else(|| format!("start at {}", one_of(&names)), |meant| format!("did you mean `{meant}`?"))
 }
 
 impl SelectorStep {
@@ -107,7 +126,9 @@ fn split_word(text: &str) -> (&str, &str) {
 }
 
 impl Key for Selector {
-    fn parse(text: &str) -> Result<Self, String> {
+    type Error = SelectorError;
+
+    fn parse(text: &str) -> Result<Self, SelectorError> {
         let in_template = TEMPLATES.iter().find_map(|template| text.strip_prefix(template));
         let (root, mut rest) = match (in_template.map(split_word), split_word(text)) {
             (Some(("spec", rest)), _) => (Root::Pod, rest),
@@ -116,29 +137,20 @@ impl Key for Selector {
         };
         let mut steps = Vec::new();
         while !rest.is_empty() {
-            let Some((step, after)) = SelectorStep::read(rest) else {
-                return Err(format!(
-                    "the path cannot be read from {}; write `.key`, `[\"key.with/signs\"]`, `[*]`, `[0]` or `[name=x]`",
-                    show(rest)
-                ));
-            };
+            let (step, after) = SelectorStep::read(rest).ok_or_else(|| SelectorError::Unreadable(rest.into()))?;
             steps.push(step);
             rest = after;
         }
-        let fault = match (root, &steps[..]) {
-            (_, [_, ..]) if root.is_plain() => "is a plain value, with nothing below it",
-            (Root::Config, [SelectorStep::Key(_) | SelectorStep::Each]) => "",
-            (Root::Config, _) => "takes one key, such as `config.LOG_LEVEL` or `config[\"app.mode\"]`, or `[*]`",
-            (Root::Containers, [SelectorStep::Each | SelectorStep::Named(_), ..]) => "",
-            (Root::Containers, _) => "is followed by `[*]` or `[name=x]`; the agent's own is `container`",
-            (_, []) if !root.is_plain() => "is only the start of a path",
-            _ => "",
-        };
-        if fault.is_empty() {
-            Ok(Self { text: text.into(), root, steps })
-        } else {
-            Err(format!("`{}` {fault}", root.name()))
+        match (root, &steps[..]) {
+            (_, [_, ..]) if root.is_plain() => return Err(SelectorError::BelowPlainValue(root)),
+            (Root::Config, [SelectorStep::Key(_) | SelectorStep::Each]) => {}
+            (Root::Config, _) => return Err(SelectorError::NoConfigKey),
+            (Root::Containers, [SelectorStep::Each | SelectorStep::Named(_), ..]) => {}
+            (Root::Containers, _) => return Err(SelectorError::NoContainer),
+            (_, []) if !root.is_plain() => return Err(SelectorError::OnlyRoot(root)),
+            _ => {}
         }
+        Ok(Self { text: text.into(), root, steps })
     }
 }
 

@@ -54,7 +54,7 @@ impl CustomRule {
 /// Each key by itself.
 fn check_values(test: &Test, path: &Path, errors: &mut FieldErrors) {
     if let Some(fault) = test.pattern.as_ref().and_then(|pattern| pattern.fault()) {
-        errors.add(path.key("pattern"), ["is not valid: ", fault].concat(), "");
+        errors.add(path.key("pattern"), format!("is not valid: {fault}"), "");
     }
     let has_values = test.r#enum.as_ref().is_none_or(|values| !values.is_empty());
     errors.require(has_values, path.key("enum"), "is empty", "list the values");
