@@ -60,13 +60,13 @@ pub mod shell {
     pub use crate::jobs::report::{Conclusion, Roster, UNNAMED_STREAM};
     pub use crate::jobs::samples::{Renaming, failing_example, fit_sample};
     pub use crate::jobs::sizing::{
-        Advice, Answer, Label, Sample, Sizing, SizingError, SizingOptions, Verdict, Window, advise,
+        Advice, Answer, Label, Recommendation, Sample, Sizing, SizingError, SizingOptions, Window, advise,
     };
     pub use crate::jobs::stream::{is_resource_list, render_stream, run_function};
     pub use crate::k8s::cron::Schedule;
     pub use crate::rules::custom::CustomPage;
     pub use crate::spec::default_value;
-    pub use crate::spec::field::{Applies, Choices, Field, FieldType, Place, Section};
+    pub use crate::spec::field::{Applies, Choices, Field, FieldType, ManifestPath, Section};
     pub use crate::workspace::extends::{read_profile, resolved_profile};
     pub use crate::workspace::selection::*;
     pub use crate::workspace::targets::{

@@ -9,7 +9,7 @@ use kube::api::DynamicObject;
 use kube::runtime::reflector::store::Writer;
 use kube::runtime::watcher::Event;
 use kube::runtime::{Controller, controller};
-use plimsoll_core::operator::{Cache, Key, Kind, Scope};
+use plimsoll_core::operator::{Cache, Kind, ObjectKey, WatchScope};
 use tokio::task::JoinSet;
 use tracing::info;
 
@@ -45,7 +45,7 @@ pub async fn lead(cluster: &Cluster, options: &Options, metrics: &Arc<Metrics>, 
             waits.push(listed);
             tasks.spawn(watch::feed(
                 cluster.clone(),
-                Scope { kind, namespace: namespace.clone() },
+                WatchScope { kind, namespace: namespace.clone() },
                 cache.clone(),
                 told,
             ));
@@ -67,7 +67,7 @@ pub async fn lead(cluster: &Cluster, options: &Options, metrics: &Arc<Metrics>, 
 /// The controller's own store holds names only: it queues and retries, and the cache has the objects.
 async fn control(
     kind: Kind,
-    queue: mpsc::UnboundedReceiver<Key>,
+    queue: mpsc::UnboundedReceiver<ObjectKey>,
     reconciler: Arc<Reconciler>,
     concurrency: u16,
     stop: Stop,
@@ -84,7 +84,7 @@ async fn control(
     });
     let key = move |name: &DynamicObject| {
         let part = |part: &Option<String>| part.clone().unwrap_or_default();
-        Key { kind, namespace: part(&name.metadata.namespace), name: part(&name.metadata.name) }
+        ObjectKey { kind, namespace: part(&name.metadata.namespace), name: part(&name.metadata.name) }
     };
     Controller::for_stream_with(triggers, store, resource(kind))
         .with_config(controller::Config::default().concurrency(concurrency))

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plimsoll_core::operator::{Fleet, Key, Kind, Standing};
+use plimsoll_core::operator::{Fleet, Kind, ObjectKey, Standing};
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -76,7 +76,7 @@ impl Metrics {
         self.writes.get_or_create(&[("kind", kind.name()), ("verb", verb)]).inc();
     }
 
-    pub fn rollout(&self, fleet: &Fleet<Key>) {
+    pub fn rollout(&self, fleet: &Fleet<ObjectKey>) {
         let count = |standings: [Standing; 2]| standings.map(|standing| fleet.count(standing) as i64).iter().sum();
         self.waiting.set(count([Standing::Waiting, Standing::WaitingForLast]));
         self.in_wave.set(count([Standing::InWave, Standing::Failed]));

@@ -8,8 +8,8 @@ use k8s_openapi::jiff::Timestamp;
 use plimsoll_builders::HelmCommand;
 use plimsoll_core::Profile;
 use plimsoll_core::operator::{
-    Action, Blocker, Cache, Clock, Key, Live, Notice, Plan, Situation, Standing, Write, desired_children, look_ups,
-    plan, report, retry_delay,
+    Action, Blocker, Cache, Clock, Live, Notice, ObjectKey, ReconcilePlan, Situation, Standing, Write,
+    desired_children, look_ups, plan, report, retry_delay,
 };
 use serde_json::Value;
 use tokio::sync::watch;
@@ -32,7 +32,7 @@ pub struct Reconciler {
     helm: HelmCommand,
     events: Events,
     metrics: Arc<Metrics>,
-    memos: Mutex<HashMap<Key, Memo>>,
+    memos: Mutex<HashMap<ObjectKey, Memo>>,
 }
 
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl Reconciler {
     }
 
     /// Forgets an owner that does not.
-    pub fn exists(&self, key: &Key) -> bool {
+    pub fn exists(&self, key: &ObjectKey) -> bool {
         let exists = self.cache.contains(key);
         if !exists {
             self.memos().remove(key);
@@ -74,9 +74,9 @@ impl Reconciler {
     }
 
     /// Gives the pause before the next pass, if one is needed without a change to prompt it.
-    pub async fn reconcile(&self, key: &Key) -> Option<Duration> {
+    pub async fn reconcile(&self, key: &ObjectKey) -> Option<Duration> {
         let (started, owner) = (Instant::now(), self.cache.get(key)?);
-        let Key { kind, namespace, name } = key;
+        let ObjectKey { kind, namespace, name } = key;
         if self.cache.is_blind_to(namespace) && !owner.is_deleting() {
             self.waves.hear(key, &self.waves.turn(key).0, Standing::recorded(&owner));
             return None;
@@ -100,7 +100,7 @@ impl Reconciler {
         retry.then(|| retry_delay(*failures)).or(is_polled.then_some(POLL))
     }
 
-    async fn pass(&self, key: &Key, mut owner: Live) -> Result<(Option<Blocker>, Standing), Failure> {
+    async fn pass(&self, key: &ObjectKey, mut owner: Live) -> Result<(Option<Blocker>, Standing), Failure> {
         let ((profile, turn), view) = (self.waves.turn(key), self.cache.view(&key.namespace));
         let desired = self.desired(key, &owner, profile.clone()).await;
         let mut fetched = Vec::new();
@@ -134,7 +134,7 @@ impl Reconciler {
         Ok((planned.blocker, news.standing))
     }
 
-    async fn desired(&self, key: &Key, owner: &Live, profile: InForce) -> Result<Vec<Value>, Blocker> {
+    async fn desired(&self, key: &ObjectKey, owner: &Live, profile: InForce) -> Result<Vec<Value>, Blocker> {
         let Some(profile) = profile else { return desired_children(owner, None, &self.helm) };
         let is_current =
             |known: &&Rendering| known.revision == owner.revision() && Arc::ptr_eq(&known.profile, &profile);
@@ -156,7 +156,7 @@ impl Reconciler {
     }
 
     /// Keeps `owner` at the version that these writes give it, and gives what stopped them.
-    async fn perform(&self, plan: &Plan, owner: &mut Live) -> Result<Option<Blocker>, Failure> {
+    async fn perform(&self, plan: &ReconcilePlan, owner: &mut Live) -> Result<Option<Blocker>, Failure> {
         let namespace = owner.namespace().to_owned();
         // There is nothing to report from a view that is known to be old.
         let stop = |write, failure: Failure| {
@@ -216,7 +216,7 @@ impl Reconciler {
         result
     }
 
-    fn memos(&self) -> MutexGuard<'_, HashMap<Key, Memo>> {
+    fn memos(&self) -> MutexGuard<'_, HashMap<ObjectKey, Memo>> {
         self.memos.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

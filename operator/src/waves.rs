@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use plimsoll_core::Profile;
-use plimsoll_core::operator::{Cache, Fleet, Key, Standing, Turn};
+use plimsoll_core::operator::{Cache, Fleet, ObjectKey, Standing, Turn};
 use tokio::sync::watch;
 
 use crate::metrics::Metrics;
@@ -12,7 +12,7 @@ pub type InForce = Option<Arc<Profile>>;
 
 pub struct Waves {
     profiles: watch::Receiver<InForce>,
-    state: Mutex<(InForce, Fleet<Key>)>,
+    state: Mutex<(InForce, Fleet<ObjectKey>)>,
     percent: u8,
     cache: Arc<Cache>,
     metrics: Arc<Metrics>,
@@ -25,29 +25,29 @@ impl Waves {
     }
 
     /// The profile for a pass that begins now, and the owner's turn under it.
-    pub fn turn(&self, key: &Key) -> (InForce, Turn) {
+    pub fn turn(&self, key: &ObjectKey) -> (InForce, Turn) {
         let (profile, fleet) = &*self.current();
         (profile.clone(), fleet.turn(key))
     }
 
     /// What a pass found under an earlier profile says nothing.
-    pub fn hear(&self, key: &Key, under: &InForce, standing: Standing) {
+    pub fn hear(&self, key: &ObjectKey, under: &InForce, standing: Standing) {
         let (profile, fleet) = &mut *self.current();
         if is_same(profile, under) {
             self.tell(fleet, key, Some(standing).filter(|_| self.cache.contains(key)));
         }
     }
 
-    pub fn forget(&self, key: &Key) {
+    pub fn forget(&self, key: &ObjectKey) {
         self.tell(&mut self.current().1, key, None);
     }
 
-    fn tell(&self, fleet: &mut Fleet<Key>, key: &Key, standing: Option<Standing>) {
+    fn tell(&self, fleet: &mut Fleet<ObjectKey>, key: &ObjectKey, standing: Option<Standing>) {
         fleet.hear(key, standing).iter().for_each(|key| self.cache.wake(key));
         self.metrics.rollout(fleet);
     }
 
-    fn current(&self) -> MutexGuard<'_, (InForce, Fleet<Key>)> {
+    fn current(&self) -> MutexGuard<'_, (InForce, Fleet<ObjectKey>)> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let latest = self.profiles.borrow().clone();
         if !is_same(&state.0, &latest) {

@@ -1,18 +1,18 @@
 //! The text of `plimsoll size`.
 
 use plimsoll_core::one_line;
-use plimsoll_core::shell::{Advice, Sizing, Verdict, Window, cpu_text, memory_text};
+use plimsoll_core::shell::{Advice, Recommendation, Sizing, Window, cpu_text, memory_text};
 
 use super::count;
 use super::fleet::words::{self, UNKNOWN};
 use super::table::{Cell, Table, Tone};
 
-const VERDICTS: [(Verdict, &str); 5] = [
-    (Verdict::Change, "to change"),
-    (Verdict::Keep, "to keep"),
-    (Verdict::NoneFits, "too large for any size"),
-    (Verdict::TooLittleData, "with too little data"),
-    (Verdict::Unknown, "not judged"),
+const VERDICTS: [(Recommendation, &str); 5] = [
+    (Recommendation::Change, "to change"),
+    (Recommendation::Keep, "to keep"),
+    (Recommendation::NoneFits, "too large for any size"),
+    (Recommendation::TooLittleData, "with too little data"),
+    (Recommendation::Unknown, "not judged"),
 ];
 
 pub fn text(sizing: &Sizing, window: Window) -> String {
@@ -39,10 +39,10 @@ pub fn text(sizing: &Sizing, window: Window) -> String {
 
 fn row(advice: &Advice) -> [Cell; 10] {
     let verdict = match (advice.verdict, &advice.fit) {
-        (Verdict::Keep, _) => Cell::words("keep", Tone::Good),
-        (Verdict::Change, Some(fit)) => Cell::words(format!("use {}", one_line(&fit.size)), Tone::Warning),
-        (Verdict::NoneFits, _) => Cell::words("none fits", Tone::Error),
-        (Verdict::TooLittleData, _) => Cell::words("too little data", Tone::Plain),
+        (Recommendation::Keep, _) => Cell::words("keep", Tone::Good),
+        (Recommendation::Change, Some(fit)) => Cell::words(format!("use {}", one_line(&fit.size)), Tone::Warning),
+        (Recommendation::NoneFits, _) => Cell::words("none fits", Tone::Error),
+        (Recommendation::TooLittleData, _) => Cell::words("too little data", Tone::Plain),
         _ => Cell::words("not judged", Tone::Plain),
     };
     let figures = advice.usage.as_ref().map(|usage| {

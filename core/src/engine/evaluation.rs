@@ -3,7 +3,7 @@
 use super::{RuleSet, unknowns};
 use crate::model::{AgentContext, Object, Workload};
 use crate::rules::not_checked::{self, Gap};
-use crate::rules::{Scope, waiver, waiver_expired};
+use crate::rules::{RuleInput, waiver, waiver_expired};
 use crate::spec::standard::WAIVERS;
 use crate::syntax::{Diagnostic, Diagnostics, Node, Severity};
 
@@ -41,7 +41,7 @@ impl<'r> RuleSet<'r> {
     pub fn agent<'t>(&'r self, agent: &AgentContext<'t>) -> Evaluation<'r, 't> {
         let objects = agent.objects();
         let mut evaluation = self.evaluation(objects.clone());
-        evaluation.run(Scope::Agent(agent, &objects));
+        evaluation.run(RuleInput::Agent(agent, &objects));
         evaluation.check_waivers(&objects);
         evaluation
     }
@@ -49,7 +49,7 @@ impl<'r> RuleSet<'r> {
     /// Runs them on an agent's ConfigMap whose workload is not known.
     pub fn standalone_config_map<'t>(&'r self, map: &'t Object<'t>) -> Evaluation<'r, 't> {
         let mut evaluation = self.evaluation(vec![map]);
-        evaluation.run(Scope::StandaloneConfigMap(map));
+        evaluation.run(RuleInput::StandaloneConfigMap(map));
         evaluation.check_waivers(&[map]);
         evaluation
     }
@@ -57,7 +57,7 @@ impl<'r> RuleSet<'r> {
     /// Runs them on a workload that is no agent.
     pub fn other_workload<'t>(&'r self, workload: &Workload<'t>) -> Evaluation<'r, 't> {
         let mut evaluation = self.evaluation(vec![workload.object]);
-        evaluation.run(Scope::OtherWorkload(workload));
+        evaluation.run(RuleInput::OtherWorkload(workload));
         evaluation
     }
 
@@ -68,14 +68,14 @@ impl<'r> RuleSet<'r> {
 }
 
 impl<'t> Evaluation<'_, 't> {
-    fn run(&mut self, scope: Scope<'_, 't>) {
+    fn run(&mut self, scope: RuleInput<'_, 't>) {
         let (rules, mut diagnostics) = (self.rules, Diagnostics::default());
-        let is_hook = matches!(scope, Scope::Agent(agent, _) if agent.is_hook);
+        let is_hook = matches!(scope, RuleInput::Agent(agent, _) if agent.is_hook);
         for entry in rules.entries.iter().filter(|entry| !is_hook || entry.lint.applies_to_hooks()) {
             let Some(severity) = rules.severity_of(entry) else { continue };
             entry.lint.run(scope, rules.profile, &mut diagnostics);
             if !diagnostics.0.is_empty() {
-                if let Scope::Agent(agent, _) = scope {
+                if let RuleInput::Agent(agent, _) = scope {
                     agent.looked_up().into_iter().for_each(|object| self.include(object));
                 }
                 self.assess(entry.id, severity, &mut diagnostics);

@@ -6,14 +6,14 @@ use crate::syntax::{Cause, FieldErrors, Severity};
 
 pub(crate) struct RuleSet<'p> {
     pub profile: &'p Profile,
-    pub(super) entries: Vec<Entry<'p>>,
+    pub(super) entries: Vec<ConfiguredRule<'p>>,
     /// Rules below this level are not run.
     least: Severity,
     /// Without it, no waiver is known to have run out.
     pub today: Option<&'p str>,
 }
 
-pub(super) struct Entry<'p> {
+pub(super) struct ConfiguredRule<'p> {
     pub lint: &'p dyn Lint,
     pub id: &'static str,
     /// `None` if the rule is off.
@@ -34,7 +34,8 @@ impl<'p> RuleSet<'p> {
     pub fn new(profile: &'p Profile) -> Self {
         let built_in = RULES.iter().map(|rule| *rule as &dyn Lint);
         let lints = built_in.chain(profile.custom_rules.iter().map(|rule| rule as &dyn Lint));
-        let entry = |lint: &'p dyn Lint| Entry { lint, id: lint.id(), severity: severity_under(profile, lint) };
+        let entry =
+            |lint: &'p dyn Lint| ConfiguredRule { lint, id: lint.id(), severity: severity_under(profile, lint) };
         Self { profile, entries: lints.map(entry).collect(), least: Severity::Info, today: None }
     }
 
@@ -48,7 +49,7 @@ impl<'p> RuleSet<'p> {
         Self { least, ..self }
     }
 
-    pub(super) fn entry(&self, id: &str) -> Option<&Entry<'p>> {
+    pub(super) fn entry(&self, id: &str) -> Option<&ConfiguredRule<'p>> {
         self.entries.iter().find(|entry| entry.id == id)
     }
 
@@ -62,7 +63,7 @@ impl<'p> RuleSet<'p> {
         self.entries.iter().filter(|entry| self.severity_of(entry).is_some()).map(|entry| entry.id)
     }
 
-    pub(super) fn severity_of(&self, entry: &Entry<'_>) -> Option<Severity> {
+    pub(super) fn severity_of(&self, entry: &ConfiguredRule<'_>) -> Option<Severity> {
         entry.severity.filter(|severity| *severity >= self.least)
     }
 

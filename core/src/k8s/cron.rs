@@ -35,7 +35,7 @@ pub enum ScheduleError {
     Value { text: String, unit: &'static str, least: u32, most: u32 },
 }
 
-struct Field {
+struct CronField {
     unit: &'static str,
     least: u32,
     most: u32,
@@ -50,12 +50,12 @@ const DAY: usize = 2;
 const MONTH: usize = 3;
 const WEEKDAY: usize = 4;
 
-const FIELDS: [Field; 5] = [
-    Field { unit: "minute", least: 0, most: 59, names: &[], within: "hour" },
-    Field { unit: "hour", least: 0, most: 23, names: &[], within: "day" },
-    Field { unit: "day", least: 1, most: 31, names: &[], within: "month" },
-    Field { unit: "month", least: 1, most: 12, names: &MONTHS, within: "year" },
-    Field { unit: "weekday", least: 0, most: 6, names: &DAYS, within: "week" },
+const FIELDS: [CronField; 5] = [
+    CronField { unit: "minute", least: 0, most: 59, names: &[], within: "hour" },
+    CronField { unit: "hour", least: 0, most: 23, names: &[], within: "day" },
+    CronField { unit: "day", least: 1, most: 31, names: &[], within: "month" },
+    CronField { unit: "month", least: 1, most: 12, names: &MONTHS, within: "year" },
+    CronField { unit: "weekday", least: 0, most: 6, names: &DAYS, within: "week" },
 ];
 
 /// One comma-separated part of a field. A range of `None` is `*`.
@@ -71,7 +71,7 @@ impl Term {
     }
 }
 
-impl Field {
+impl CronField {
     fn values(&self, term: Term) -> impl Iterator<Item = u32> + use<> {
         let (from, to) = term.range.unwrap_or((self.least, self.most));
         (from..=to).step_by(term.step as usize)
@@ -212,7 +212,7 @@ impl Schedule {
             return Some("never runs, since no year has such a date".into());
         }
         FIELDS.iter().zip(&self.0).find_map(|(field, terms)| {
-            let (Term { step, .. }, Field { unit, within, .. }) =
+            let (Term { step, .. }, CronField { unit, within, .. }) =
                 (terms.iter().find(|&&term| field.is_uneven(term))?, field);
             Some(format!(
                 "`/{step}` does not mean every {step} {unit}s, since the count starts again each {within}; \

@@ -1,13 +1,13 @@
 //! The `$(VAR)` references that the kubelet expands in `env` values.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Part<'a> {
+pub(crate) enum Segment<'a> {
     Text(&'a str),
     Variable(&'a str),
 }
 
 /// Splits a value into text and references. `$$` is one `$`.
-pub(crate) fn parts(mut rest: &str) -> impl Iterator<Item = Part<'_>> {
+pub(crate) fn parts(mut rest: &str) -> impl Iterator<Item = Segment<'_>> {
     // Searching for a `)` that is not there, once for each `$(`, would take quadratic time.
     let mut closable = true;
     std::iter::from_fn(move || {
@@ -15,11 +15,11 @@ pub(crate) fn parts(mut rest: &str) -> impl Iterator<Item = Part<'_>> {
         closable &= close.is_some() || !rest.starts_with("$(");
         let (part, length) = match close {
             _ if rest.is_empty() => return None,
-            Some(close) => (Part::Variable(&rest[2..close]), close + 1),
-            None if rest.starts_with("$$") => (Part::Text("$"), 2),
+            Some(close) => (Segment::Variable(&rest[2..close]), close + 1),
+            None if rest.starts_with("$$") => (Segment::Text("$"), 2),
             None => {
                 let length = rest.bytes().skip(1).position(|byte| byte == b'$').map_or(rest.len(), |at| at + 1);
-                (Part::Text(&rest[..length]), length)
+                (Segment::Text(&rest[..length]), length)
             }
         };
         rest = &rest[length..];
@@ -28,12 +28,12 @@ pub(crate) fn parts(mut rest: &str) -> impl Iterator<Item = Part<'_>> {
 }
 
 pub(crate) fn variables(value: &str) -> impl Iterator<Item = &str> {
-    parts(value).filter_map(|part| if let Part::Variable(name) = part { Some(name) } else { None })
+    parts(value).filter_map(|part| if let Segment::Variable(name) = part { Some(name) } else { None })
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Part::{Text, Variable};
+    use super::Segment::{Text, Variable};
 
     #[test]
     fn splits_as_the_kubelet_does() {

@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::workload::SecretUse;
 use super::{Config, ConfigEntry, Lookup, Object, Resolver, Sharing, Variation, Workload, attribute};
 use crate::k8s::Kind;
-use crate::k8s::env::{self, Part};
+use crate::k8s::env::{self, Segment};
 use crate::spec::Profile;
-use crate::spec::field::Place;
+use crate::spec::field::ManifestPath;
 use crate::spec::standard::{OTEL_ATTRIBUTES, PORT, SELF_URL};
 use crate::syntax::{Index, Node, Shape, variables};
 
@@ -122,13 +122,13 @@ impl<'t> AgentContext<'t> {
     }
 
     /// What the manifests say at the place of one of an Agent's fields.
-    pub fn value_at(&self, place: Place) -> Option<String> {
+    pub fn value_at(&self, place: ManifestPath) -> Option<String> {
         let node = match place {
-            Place::Workload(path) => self.object.root.at(path),
-            Place::Pod(path) => self.pod.at(path),
-            Place::Container(path) => self.container.at(path),
-            Place::Port => return self.port().map(|port| port.to_string()),
-            Place::Attribute(name) => {
+            ManifestPath::Workload(path) => self.object.root.at(path),
+            ManifestPath::Pod(path) => self.pod.at(path),
+            ManifestPath::Container(path) => self.container.at(path),
+            ManifestPath::Port => return self.port().map(|port| port.to_string()),
+            ManifestPath::Attribute(name) => {
                 return attribute(&self.expand(self.env.get(OTEL_ATTRIBUTES)?), name).map(Into::into);
             }
         };
@@ -232,9 +232,9 @@ impl<'t> AgentContext<'t> {
         let mut expanded = String::new();
         for part in env::parts(&value) {
             match part {
-                Part::Text(text) => expanded += text,
-                Part::Variable(name) if self.is_defined_too_late(entry, name) => expanded.extend(["$(", name, ")"]),
-                Part::Variable(name) => {
+                Segment::Text(text) => expanded += text,
+                Segment::Variable(name) if self.is_defined_too_late(entry, name) => expanded.extend(["$(", name, ")"]),
+                Segment::Variable(name) => {
                     // References may repeat a large value many times over, and a secret must not reach a message.
                     let may_be_used =
                         |text: &&str| expanded.len() + text.len() < 1 << 16 && crate::secrets::may_print(name, text);

@@ -50,7 +50,7 @@ mod workload_identity;
 
 pub use page::{Example, Page};
 
-pub(crate) use rule::{Check, DocumentCheck, Lint, Scope};
+pub(crate) use rule::{Check, DocumentCheck, Lint, RuleInput};
 pub use rule::{Concern, Fixable, Rule};
 
 /// Every rule, in the order of the standard.

@@ -32,11 +32,11 @@ pub struct Example {
     pub failing: &'static str,
     /// The profile under which the example holds; empty for the default one.
     pub profile: &'static str,
-    place: Place,
+    place: Insertion,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Place {
+enum Insertion {
     /// The passing text is in the sample as it is.
     InSample,
     /// Either text goes in before this one.
@@ -47,11 +47,11 @@ enum Place {
 
 impl Example {
     pub(super) const fn new(passing: &'static str, failing: &'static str) -> Self {
-        Self { passing, failing, profile: "", place: Place::InSample }
+        Self { passing, failing, profile: "", place: Insertion::InSample }
     }
 
     pub(super) const fn before(self, text: &'static str) -> Self {
-        Self { place: Place::Before(text), ..self }
+        Self { place: Insertion::Before(text), ..self }
     }
 
     pub(super) const fn in_new_file(self) -> Self {
@@ -59,7 +59,7 @@ impl Example {
     }
 
     pub(super) const fn in_file(self, name: &'static str) -> Self {
-        Self { place: Place::NewFile(name), ..self }
+        Self { place: Insertion::NewFile(name), ..self }
     }
 
     pub(super) const fn in_kustomization(self) -> Self {
@@ -92,12 +92,12 @@ impl Example {
         rename: &dyn Fn(&str) -> String,
     ) -> Vec<(String, String)> {
         let edit = |text: String| match self.place {
-            Place::InSample => text.replacen(&rename(self.passing), lines, 1),
-            Place::Before(next) => text.replacen(&rename(next), &format!("{lines}{}", rename(next)), 1),
-            Place::NewFile(_) => text,
+            Insertion::InSample => text.replacen(&rename(self.passing), lines, 1),
+            Insertion::Before(next) => text.replacen(&rename(next), &format!("{lines}{}", rename(next)), 1),
+            Insertion::NewFile(_) => text,
         };
         let files = sample.into_iter().map(|file| (edit(format!("k8s/{}", file.name)), edit(file.text)));
-        let further = if let Place::NewFile(name) = self.place { Some((name.into(), lines.into())) } else { None };
+        let further = if let Insertion::NewFile(name) = self.place { Some((name.into(), lines.into())) } else { None };
         files.chain(further).collect()
     }
 }

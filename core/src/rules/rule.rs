@@ -64,7 +64,7 @@ pub(crate) type DocumentCheck = fn(&ResolvedAgent<'_>, &mut FieldErrors);
 
 /// What the rules are run on.
 #[derive(Clone, Copy)]
-pub(crate) enum Scope<'a, 't> {
+pub(crate) enum RuleInput<'a, 't> {
     /// With its own objects.
     Agent(&'a AgentContext<'t>, &'a [&'t Object<'t>]),
     StandaloneConfigMap(&'t Object<'t>),
@@ -81,7 +81,7 @@ pub(crate) trait Lint: Sync {
         false
     }
 
-    fn run<'t>(&self, scope: Scope<'_, 't>, profile: &Profile, diagnostics: &mut Diagnostics<'t>);
+    fn run<'t>(&self, scope: RuleInput<'_, 't>, profile: &Profile, diagnostics: &mut Diagnostics<'t>);
 }
 
 impl Lint for Rule {
@@ -101,22 +101,24 @@ impl Lint for Rule {
         HOOK_RULES.iter().any(|rule| rule.id == self.id)
     }
 
-    fn run<'t>(&self, scope: Scope<'_, 't>, profile: &Profile, diagnostics: &mut Diagnostics<'t>) {
+    fn run<'t>(&self, scope: RuleInput<'_, 't>, profile: &Profile, diagnostics: &mut Diagnostics<'t>) {
         for check in self.checks {
             match (check, scope) {
-                (Check::Agent(check), Scope::Agent(agent, _)) => check(agent, diagnostics),
-                (Check::Server(check), Scope::Agent(agent, _)) if agent.kind.serves() => check(agent, diagnostics),
-                (Check::Object(check), Scope::Agent(_, objects)) => {
+                (Check::Agent(check), RuleInput::Agent(agent, _)) => check(agent, diagnostics),
+                (Check::Server(check), RuleInput::Agent(agent, _)) if agent.kind.serves() => check(agent, diagnostics),
+                (Check::Object(check), RuleInput::Agent(_, objects)) => {
                     objects.iter().for_each(|object| check(object, profile, diagnostics));
                 }
-                (Check::ConfigMap(check), Scope::Agent(agent, _)) => {
+                (Check::ConfigMap(check), RuleInput::Agent(agent, _)) => {
                     agent.config.maps().for_each(|map| check(map, profile, diagnostics));
                 }
                 (
                     Check::Object(check) | Check::ConfigMap(check) | Check::StandaloneConfigMap(check),
-                    Scope::StandaloneConfigMap(map),
+                    RuleInput::StandaloneConfigMap(map),
                 ) => check(map, profile, diagnostics),
-                (Check::OtherWorkload(check), Scope::OtherWorkload(workload)) => check(workload, profile, diagnostics),
+                (Check::OtherWorkload(check), RuleInput::OtherWorkload(workload)) => {
+                    check(workload, profile, diagnostics);
+                }
                 _ => {}
             }
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::range_in;
 
-pub(crate) struct Entry {
+pub(crate) struct EnvLine {
     pub key: Range<usize>,
     pub value: Range<usize>,
 }
@@ -15,10 +15,10 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     lines.map(move |line| (range_in(text, line).start, line))
 }
 
-pub(crate) fn entries(text: &str) -> impl Iterator<Item = Entry> {
+pub(crate) fn entries(text: &str) -> impl Iterator<Item = EnvLine> {
     lines(text).map(|(start, line)| {
         let (sign, end) = (start + line.find('=').unwrap_or(line.len()), start + line.len());
-        Entry { key: start..sign, value: end.min(sign + 1)..end }
+        EnvLine { key: start..sign, value: end.min(sign + 1)..end }
     })
 }
 

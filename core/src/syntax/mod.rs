@@ -29,4 +29,4 @@ pub(crate) use text::{Escaped, Format, clip, closest, glob, is_invisible, json_t
 pub(crate) use tree::{
     FromNode, Mismatch, fill_fields, from_fields, from_serde, further_mismatches, require_shape, typed,
 };
-pub(crate) use tree::{Index, JsonError, Node, Origin, Path, Shape, Span, Step, Style, Tree};
+pub(crate) use tree::{Index, JsonError, Node, Path, Shape, Span, Spans, Step, Style, Tree};

@@ -107,7 +107,7 @@ impl Failure {
 }
 
 /// Keeps fetched objects alive for as long as findings point into them.
-pub(super) struct Store<'t> {
+pub(super) struct Arenas<'t> {
     pub texts: &'t Arena<Vec<u8>>,
     pub trees: &'t Arena<Tree<'t>>,
     pub objects: &'t Arena<Object<'t>>,
@@ -116,7 +116,7 @@ pub(super) struct Store<'t> {
 pub(super) struct Lookups<'t> {
     cluster: &'t dyn Cluster,
     profile: &'t Profile,
-    store: Store<'t>,
+    store: Arenas<'t>,
     left: Cell<usize>,
     /// Nothing more is asked, and that needs no word.
     is_off: Cell<bool>,
@@ -125,7 +125,7 @@ pub(super) struct Lookups<'t> {
 }
 
 impl<'t> Lookups<'t> {
-    pub fn new(cluster: &'t dyn Cluster, profile: &'t Profile, store: Store<'t>, most: usize) -> Self {
+    pub fn new(cluster: &'t dyn Cluster, profile: &'t Profile, store: Arenas<'t>, most: usize) -> Self {
         Self {
             cluster,
             profile,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use typed_arena::Arena;
 
-use super::cluster::{Lookups, MAX_LOOKUPS, MAX_UNHURRIED_LOOKUPS, SERVED_KINDS, Store};
+use super::cluster::{Arenas, Lookups, MAX_LOOKUPS, MAX_UNHURRIED_LOOKUPS, SERVED_KINDS};
 use super::request::{Operation, Request};
 use super::response::Line;
 use super::settings::{Related, Settings};
@@ -23,7 +23,7 @@ pub(super) fn review(request: &Request<'_>, settings: &Settings, cluster: &dyn C
     }
     let rules = RuleSet::new(profile).at_least(Severity::Warning);
     let (texts, trees, objects) = (Arena::with_capacity(0), Arena::with_capacity(0), Arena::with_capacity(0));
-    let store = Store { texts: &texts, trees: &trees, objects: &objects };
+    let store = Arenas { texts: &texts, trees: &trees, objects: &objects };
     let lookups = Lookups::new(cluster, profile, store, most_lookups(request, settings));
     let old = (request.operation == Operation::Update).then(|| request.object(request.old, profile));
     let old = old.as_ref().filter(|old| !old.is_exempt(profile));

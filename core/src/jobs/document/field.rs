@@ -2,7 +2,7 @@
 
 use crate::jobs::analysis::Found;
 use crate::k8s::Kind;
-use crate::spec::field::{Field, Place};
+use crate::spec::field::{Field, ManifestPath};
 use crate::spec::standard::{LOG_LEVEL, OTEL_ATTRIBUTES, PORT, REGISTRY_URL, SELF_URL, files_name};
 use crate::spec::{Language, ResolvedAgent};
 use crate::syntax::{Path, Step};
@@ -39,9 +39,9 @@ pub(super) fn field_behind(Found { finding, path, part, .. }: &Found, agent: &Re
         },
         _ => match keys.windows(2).position(|pair| pair == ["template", "spec"]) {
             Some(at) => {
-                in_table(&path.0[at + 2..], |place| if let Place::Pod(path) = place { Some(path) } else { None })
+                in_table(&path.0[at + 2..], |place| if let ManifestPath::Pod(path) = place { Some(path) } else { None })
             }
-            None => in_table(&path.0, |place| if let Place::Workload(path) = place { Some(path) } else { None }),
+            None => in_table(&path.0, |place| if let ManifestPath::Workload(path) = place { Some(path) } else { None }),
         },
     }
 }
@@ -61,7 +61,7 @@ fn in_agent_container(steps: &[Step], part: &str, agent: &ResolvedAgent<'_>) -> 
                 && !agent.spec.resources.side(side).contains_key(name);
             Some(if is_by_size { "spec.size".into() } else { Path::from("spec.resources").key(side).key(name) })
         }
-        _ => in_table(steps, |place| if let Place::Container(path) = place { Some(path) } else { None }),
+        _ => in_table(steps, |place| if let ManifestPath::Container(path) = place { Some(path) } else { None }),
     }
 }
 
@@ -92,7 +92,7 @@ fn of_variable(name: &str, agent: &ResolvedAgent<'_>) -> Option<Path> {
 }
 
 /// The field whose row says that its value stands at the start of these steps, and the rest of them below it.
-fn in_table(steps: &[Step], path_of: fn(Place) -> Option<&'static str>) -> Option<Path> {
+fn in_table(steps: &[Step], path_of: fn(ManifestPath) -> Option<&'static str>) -> Option<Path> {
     Field::all().find_map(|field| {
         let below = steps.strip_prefix(&Path::from(path_of(field.place?)?).0[..])?;
         Some(Path::from(field.path).join(&Path(below.into())))

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::{Value, json};
 
 use crate::k8s::Kind;
-use crate::k8s::env::{self, Part};
+use crate::k8s::env::{self, Segment};
 use crate::model::AgentContext;
 use crate::rules::otel_env;
 use crate::secrets;
@@ -173,8 +173,8 @@ fn variables(agent: &AgentContext<'_>, fields: &mut Fields) {
 
 /// The value of an `env` entry, unless it comes from elsewhere or has a `$(VARIABLE)` in it.
 pub(super) fn literal(entry: Node<'_>) -> Option<String> {
-    let parts =
-        env::parts(entry.get("value").text()).map(|part| if let Part::Text(text) = part { Some(text) } else { None });
+    let parts = env::parts(entry.get("value").text())
+        .map(|part| if let Segment::Text(text) = part { Some(text) } else { None });
     parts.collect::<Option<String>>().filter(|_| !entry.get("valueFrom").exists())
 }
 

@@ -14,13 +14,13 @@ use super::live::{Live, View, claimants};
 use crate::spec::Profile;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key {
+pub struct ObjectKey {
     pub kind: Kind,
     pub namespace: String,
     pub name: String,
 }
 
-impl Key {
+impl ObjectKey {
     pub fn new(kind: Kind, namespace: &str, name: &str) -> Self {
         Self { kind, namespace: namespace.into(), name: name.into() }
     }
@@ -30,7 +30,7 @@ impl Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for ObjectKey {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{} {}/{}", self.kind.name(), self.namespace, self.name)
     }
@@ -38,21 +38,21 @@ impl fmt::Display for Key {
 
 /// What one watch covers: a kind, in one namespace or in all.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Scope {
+pub struct WatchScope {
     pub kind: Kind,
     pub namespace: Option<String>,
 }
 
-impl Scope {
-    fn covers(&self, key: &Key) -> bool {
+impl WatchScope {
+    fn covers(&self, key: &ObjectKey) -> bool {
         self.kind == key.kind && self.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)
     }
 }
 
-struct Entry {
+struct CachedObject {
     json: Arc<str>,
     version: u64,
-    owner: Option<Key>,
+    owner: Option<ObjectKey>,
     /// It is from before the list that is now being read, and goes unless that list has it.
     is_doubted: bool,
     /// Of an Agent, once a pass has asked for it.
@@ -60,54 +60,54 @@ struct Entry {
 }
 
 #[derive(Default)]
-struct State {
-    entries: BTreeMap<Key, Entry>,
-    about: HashMap<Key, BTreeSet<Key>>,
+struct Contents {
+    entries: BTreeMap<ObjectKey, CachedObject>,
+    about: HashMap<ObjectKey, BTreeSet<ObjectKey>>,
     /// The newest version that each watch has shown.
-    seen: HashMap<Scope, u64>,
+    seen: HashMap<WatchScope, u64>,
     /// The watches that have no right to list.
-    refused: HashSet<Scope>,
+    refused: HashSet<WatchScope>,
     /// The one under which each entry's `key_use` was worked out.
     profile: Option<Profile>,
 }
 
-impl State {
-    fn range(&self, kind: Kind, namespace: &str) -> impl Iterator<Item = (&Key, &Entry)> {
-        let from = self.entries.range(Key::new(kind, namespace, "")..);
+impl Contents {
+    fn range(&self, kind: Kind, namespace: &str) -> impl Iterator<Item = (&ObjectKey, &CachedObject)> {
+        let from = self.entries.range(ObjectKey::new(kind, namespace, "")..);
         from.take_while(move |(key, _)| key.kind == kind && key.namespace == namespace)
     }
 }
 
 pub struct Cache {
-    state: Mutex<State>,
-    enqueue: Box<dyn Fn(Key) + Send + Sync>,
+    state: Mutex<Contents>,
+    enqueue: Box<dyn Fn(ObjectKey) + Send + Sync>,
 }
 
 impl Cache {
     /// `enqueue` is given each Agent or Pipeline that needs a pass. It must not use the cache, which may be locked.
-    pub fn new(enqueue: impl Fn(Key) + Send + Sync + 'static) -> Self {
+    pub fn new(enqueue: impl Fn(ObjectKey) + Send + Sync + 'static) -> Self {
         Self { state: Mutex::default(), enqueue: Box::new(enqueue) }
     }
 
-    pub fn list_begins(&self, scope: &Scope) {
+    pub fn list_begins(&self, scope: &WatchScope) {
         let mut state = self.lock();
         state.seen.remove(scope);
         state.entries.iter_mut().filter(|(key, _)| scope.covers(key)).for_each(|(_, entry)| entry.is_doubted = true);
     }
 
-    pub fn list_ends(&self, scope: &Scope) {
+    pub fn list_ends(&self, scope: &WatchScope) {
         let mut state = self.lock();
         let gone = state.entries.iter().filter(|(key, entry)| entry.is_doubted && scope.covers(key));
         for key in gone.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
             self.replace(&mut state, &key, None);
         }
         if state.refused.remove(scope) {
-            let is_there = |key: &&Key| scope.namespace.as_ref() == Some(&key.namespace);
+            let is_there = |key: &&ObjectKey| scope.namespace.as_ref() == Some(&key.namespace);
             state.entries.keys().filter(is_there).for_each(|key| self.wake(key));
         }
     }
 
-    pub fn list_is_refused(&self, scope: &Scope) {
+    pub fn list_is_refused(&self, scope: &WatchScope) {
         self.lock().refused.insert(scope.clone());
     }
 
@@ -116,12 +116,12 @@ impl Cache {
         self.lock().refused.iter().any(|scope| scope.namespace.as_deref() == Some(namespace))
     }
 
-    pub fn owners(&self) -> Vec<Key> {
+    pub fn owners(&self) -> Vec<ObjectKey> {
         self.lock().entries.keys().filter(|key| Kind::OWNERS.contains(&key.kind)).cloned().collect()
     }
 
-    pub fn observe(&self, scope: &Scope, live: &Live, exists: bool) {
-        let (mut state, key, version) = (self.lock(), Key::of(live), version(live));
+    pub fn observe(&self, scope: &WatchScope, live: &Live, exists: bool) {
+        let (mut state, key, version) = (self.lock(), ObjectKey::of(live), version(live));
         let seen = state.seen.entry(scope.clone()).or_default();
         *seen = version.max(*seen);
         match state.entries.get_mut(&key) {
@@ -134,18 +134,18 @@ impl Cache {
 
     /// Takes in the answer to a write, so that the next pass does not plan it again while the watch lags.
     pub fn written(&self, live: &Live) {
-        let (mut state, key, version) = (self.lock(), Key::of(live), version(live));
+        let (mut state, key, version) = (self.lock(), ObjectKey::of(live), version(live));
         let is_overtaken = state.seen.iter().any(|(scope, seen)| scope.covers(&key) && *seen >= version);
         if !is_overtaken && state.entries.get(&key).is_none_or(|known| known.version < version) {
             self.replace(&mut state, &key, Some(live));
         }
     }
 
-    pub fn contains(&self, key: &Key) -> bool {
+    pub fn contains(&self, key: &ObjectKey) -> bool {
         self.lock().entries.contains_key(key)
     }
 
-    pub fn get(&self, key: &Key) -> Option<Live> {
+    pub fn get(&self, key: &ObjectKey) -> Option<Live> {
         let json = self.lock().entries.get(key)?.json.clone();
         read(key.kind, &json)
     }
@@ -158,13 +158,13 @@ impl Cache {
         self.lock().entries.keys().for_each(|key| self.wake(key));
     }
 
-    pub fn wake(&self, key: &Key) {
+    pub fn wake(&self, key: &ObjectKey) {
         if Kind::OWNERS.contains(&key.kind) {
             (self.enqueue)(key.clone());
         }
     }
 
-    fn replace(&self, state: &mut State, key: &Key, live: Option<&Live>) {
+    fn replace(&self, state: &mut Contents, key: &ObjectKey, live: Option<&Live>) {
         let old = state.entries.remove(key);
         if let Some(owner) = old.as_ref().and_then(|old| old.owner.as_ref()) {
             if state.about.get_mut(owner).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
@@ -177,7 +177,7 @@ impl Cache {
         }
         let Some(live) = live else {
             for (kind, name) in claimants(&key.name).flat_map(|name| Kind::OWNERS.map(|kind| (kind, name))) {
-                self.wake(&Key::new(kind, &key.namespace, name));
+                self.wake(&ObjectKey::new(kind, &key.namespace, name));
             }
             return;
         };
@@ -187,17 +187,17 @@ impl Cache {
             // A Pipeline's annotations hold for its modules too.
             [key].into_iter().chain(state.about.get(key).into_iter().flatten()).for_each(|key| self.wake(key));
         }
-        let owner = live.reconciled_by().map(|(kind, name)| Key::new(kind, &key.namespace, name));
+        let owner = live.reconciled_by().map(|(kind, name)| ObjectKey::new(kind, &key.namespace, name));
         if let Some(owner) = &owner {
             state.about.entry(owner.clone()).or_default().insert(key.clone());
             self.wake(owner);
         }
         let json = live.json.to_string().into();
-        let entry = Entry { json, version: version(live), owner, is_doubted: false, key_use: OnceCell::new() };
+        let entry = CachedObject { json, version: version(live), owner, is_doubted: false, key_use: OnceCell::new() };
         state.entries.insert(key.clone(), entry);
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, Contents> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -209,11 +209,11 @@ struct InNamespace<'a> {
 
 impl View for InNamespace<'_> {
     fn get(&self, kind: Kind, name: &str) -> Option<Live> {
-        self.cache.get(&Key::new(kind, self.namespace, name))
+        self.cache.get(&ObjectKey::new(kind, self.namespace, name))
     }
 
     fn about(&self, kind: Kind, name: &str) -> Vec<Live> {
-        let keys = self.cache.lock().about.get(&Key::new(kind, self.namespace, name)).cloned();
+        let keys = self.cache.lock().about.get(&ObjectKey::new(kind, self.namespace, name)).cloned();
         keys.iter().flatten().filter_map(|key| self.cache.get(key)).collect()
     }
 
@@ -246,7 +246,7 @@ mod tests {
     use crate::jobs::operator::Clock;
     use crate::jobs::operator::keys::Choice;
 
-    const SCOPE: Scope = Scope { kind: Kind::ConfigMap, namespace: None };
+    const SCOPE: WatchScope = WatchScope { kind: Kind::ConfigMap, namespace: None };
 
     fn map(name: &str, version: u64) -> Live {
         let metadata = json!({"name": name, "namespace": "agents", "resourceVersion": version.to_string()});
@@ -254,7 +254,7 @@ mod tests {
     }
 
     fn held(cache: &Cache, name: &str) -> Option<u64> {
-        cache.get(&Key::of(&map(name, 0))).as_ref().map(version)
+        cache.get(&ObjectKey::of(&map(name, 0))).as_ref().map(version)
     }
 
     #[test]

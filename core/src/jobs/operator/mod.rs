@@ -33,7 +33,7 @@ mod wave;
 mod write;
 
 pub use blocker::{Blocker, retry_delay};
-pub use cache::{Cache, Key, Scope};
+pub use cache::{Cache, ObjectKey, WatchScope};
 #[cfg(feature = "schemars")]
 pub use crd::definitions;
 pub use desired::desired_children;
@@ -41,7 +41,7 @@ pub use fleet::{Fleet, Standing, Turn};
 pub use keys::KeyUse;
 pub use kind::Kind;
 pub use live::{Live, View};
-pub use plan::{Plan, Situation, look_ups, plan};
+pub use plan::{ReconcilePlan, Situation, look_ups, plan};
 pub use profile::{ProfileChoice, choose_profile};
 pub use report::{Clock, Notice, Report, report};
 pub use write::{Action, Write};

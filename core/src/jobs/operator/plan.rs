@@ -21,7 +21,7 @@ pub struct Situation<'a> {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Plan {
+pub struct ReconcilePlan {
     /// To be performed in order, up to the first that fails.
     pub writes: Vec<Write>,
     /// Whether every apply must first pass a dry run, so that a refusal does not leave a running agent half changed.
@@ -44,14 +44,14 @@ pub fn look_ups(owner: &Live, desired: &[Value], view: &dyn View) -> Vec<(Kind, 
 }
 
 /// `desired` is what [`desired_children`](super::desired_children) gave for this owner and profile.
-pub fn plan(owner: &Live, desired: Result<Vec<Value>, Blocker>, situation: Situation<'_>) -> Plan {
+pub fn plan(owner: &Live, desired: Result<Vec<Value>, Blocker>, situation: Situation<'_>) -> ReconcilePlan {
     let related = situation.view.about(owner.kind, owner.name());
     if owner.is_deleting() {
-        return Plan { writes: removal::next(owner, &related, situation), ..Plan::default() };
+        return ReconcilePlan { writes: removal::next(owner, &related, situation), ..ReconcilePlan::default() };
     }
     let objects =
         desired.as_ref().ok().and_then(|desired| serde_json::to_string(desired).ok()).map(|json| digest(&json));
-    let mut plan = Plan { objects, ..Plan::default() };
+    let mut plan = ReconcilePlan { objects, ..ReconcilePlan::default() };
     let is_paused = owner.is_marked(PAUSED, situation.view);
     let desired = if is_paused { Err(Blocker::paused()) } else { desired };
     if !is_paused {
@@ -65,7 +65,7 @@ pub fn plan(owner: &Live, desired: Result<Vec<Value>, Blocker>, situation: Situa
 }
 
 fn converge(
-    plan: &mut Plan,
+    plan: &mut ReconcilePlan,
     owner: &Live,
     desired: Vec<Value>,
     related: &[Live],

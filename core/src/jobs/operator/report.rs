@@ -7,7 +7,7 @@ use super::conditions::Transition;
 use super::health::{self, Health};
 use super::status::{Phase, Status};
 use super::wave::Gate;
-use super::{Blocker, FINALIZER, Kind, Live, Plan, Situation, Standing, Write, keys, runs, wave};
+use super::{Blocker, FINALIZER, Kind, Live, ReconcilePlan, Situation, Standing, Write, keys, runs, wave};
 
 /// RFC 3339 times in UTC, to the second.
 #[derive(Clone, Debug, Default)]
@@ -50,7 +50,7 @@ impl Notice {
 }
 
 /// The plan's `blocker` is by now whatever kept this pass from its end.
-pub fn report(owner: &Live, plan: &Plan, situation: Situation<'_>) -> Report {
+pub fn report(owner: &Live, plan: &ReconcilePlan, situation: Situation<'_>) -> Report {
     if owner.is_deleting() && !owner.finalizers().contains(&FINALIZER) {
         return Report { write: None, standing: Standing::Current, notices: Vec::new() };
     }

@@ -92,11 +92,11 @@ impl Toy {
         }
     }
 
-    fn plan(&self) -> Plan {
+    fn plan(&self) -> ReconcilePlan {
         plan(&self.agent(), desired_children(&self.agent(), Some(&self.profile), &NoHelm), self.situation())
     }
 
-    fn report(&self, plan: &Plan) -> Report {
+    fn report(&self, plan: &ReconcilePlan) -> Report {
         report(&self.agent(), plan, self.situation())
     }
 
@@ -393,8 +393,10 @@ fn a_revert_ends_the_halt_of_an_agent_that_was_scaled_down() {
 fn a_change_that_was_refused_in_its_turn_does_not_queue_again() {
     let mut toy = Toy::with(json!({"role": "r"}));
     (toy.profile, toy.turn) = (Profile::parse("healthPath: /ready").unwrap(), Some(Turn::Last));
-    let refused =
-        |toy: &Toy| Plan { blocker: Some(Blocker::failed(&toy.plan().writes[0], Some(403), "no")), ..toy.plan() };
+    let refused = |toy: &Toy| ReconcilePlan {
+        blocker: Some(Blocker::failed(&toy.plan().writes[0], Some(403), "no")),
+        ..toy.plan()
+    };
     toy.perform(toy.report(&refused(&toy)).write.unwrap());
     toy.turn = None;
     let report = toy.report(&refused(&toy));

@@ -4,7 +4,7 @@
 
 use super::health::{self, Health};
 use super::status::{LastApplied, Phase, Status};
-use super::{Blocker, Clock, Kind, Live, Plan, Situation, Standing, Turn, Write};
+use super::{Blocker, Clock, Kind, Live, ReconcilePlan, Situation, Standing, Turn, Write};
 
 /// What becomes of a change of the platform's in this pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,7 +40,7 @@ pub(super) fn hold_back(changes: &mut Vec<Write>, owner: &Live, objects: Option<
 pub(super) fn advance(
     status: &mut Status,
     owner: &Live,
-    plan: &Plan,
+    plan: &ReconcilePlan,
     health: &Health,
     situation: Situation<'_>,
 ) -> Standing {
@@ -72,7 +72,7 @@ pub(super) fn advance(
     if has_failed || *start < clock.overdue { Standing::Failed } else { Standing::InWave }
 }
 
-fn record(status: &mut Status, owner: &Live, plan: &Plan, clock: &Clock) {
+fn record(status: &mut Status, owner: &Live, plan: &ReconcilePlan, clock: &Clock) {
     let Some(objects) = &plan.objects else { return };
     if plan.blocker.is_some() {
         if let Some(last) = status.last_applied.as_mut().filter(|_| plan.gate == Gate::Passed) {

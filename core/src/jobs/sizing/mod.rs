@@ -40,7 +40,7 @@ pub struct Advice {
     pub target: Option<String>,
     /// The size that it has now.
     pub size: Fact<String>,
-    pub verdict: Verdict,
+    pub verdict: Recommendation,
     pub usage: Option<Usage>,
     /// The smallest size that fits.
     pub fit: Option<Fit>,
@@ -51,7 +51,7 @@ pub struct Advice {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Verdict {
+pub enum Recommendation {
     Keep,
     Change,
     NoneFits,
@@ -96,7 +96,7 @@ pub fn advise<E>(
         evidence::gather(subjects.iter().flatten().copied().collect(), options, ask).map_err(SizingError::Query)?;
     let advice = rows.iter().zip(subjects).map(|(row, subject)| match subject {
         Ok(subject) => judge(row, subject.running, &found.by_workload[&subject.workload()], options.window, fleet),
-        Err(why) => Advice::without_size(row, Verdict::Unknown, why),
+        Err(why) => Advice::without_size(row, Recommendation::Unknown, why),
     });
     let agents = advice.collect();
     Ok(Sizing { version: 1, window_hours: options.window.hours(), agents, warnings: found.warnings })
@@ -142,12 +142,12 @@ fn subjects<'a>(rows: &[&'a Row]) -> Vec<Result<Subject<'a>, Unidentified>> {
 
 fn judge(row: &Row, running: &Running, evidence: &Evidence, window: Window, fleet: &Fleet) -> Advice {
     if let Some(doubt) = evidence.doubt() {
-        return Advice::without_size(row, Verdict::Unknown, doubt);
+        return Advice::without_size(row, Recommendation::Unknown, doubt);
     }
     let may_be_idle = !running.serves || row.pods.known().is_some_and(|pods| pods.min == 0);
     let usage = match evidence.usage(window, may_be_idle) {
         Ok(usage) => usage,
-        Err(lack) => return Advice::without_size(row, Verdict::TooLittleData, lack),
+        Err(lack) => return Advice::without_size(row, Recommendation::TooLittleData, lack),
     };
 
     let limits =
@@ -155,23 +155,25 @@ fn judge(row: &Row, running: &Running, evidence: &Evidence, window: Window, flee
     let (needs, mut notes) = fit::needs(&usage, running, limits, evidence.amount(Measure::UnexplainedRestarts));
     let fit = fit::smallest(needs, &usage, row, running);
     let verdict = match &fit {
-        None => Verdict::NoneFits,
-        Some(fit) if row.size.known() == Some(&fit.size) && fit::covers(running, needs) => Verdict::Keep,
-        Some(_) => Verdict::Change,
+        None => Recommendation::NoneFits,
+        Some(fit) if row.size.known() == Some(&fit.size) && fit::covers(running, needs) => Recommendation::Keep,
+        Some(_) => Recommendation::Change,
     };
-    let change = fit.as_ref().filter(|_| verdict == Verdict::Change).and_then(|fit| change::to(fit, running));
+    let change = fit.as_ref().filter(|_| verdict == Recommendation::Change).and_then(|fit| change::to(fit, running));
     match verdict {
-        Verdict::NoneFits => notes.push(format!("no size of the profile has what it needs: {}", fit::describe(needs))),
-        Verdict::Change => notes.extend(change::side_effects(row, running, change.as_ref(), fleet)),
+        Recommendation::NoneFits => {
+            notes.push(format!("no size of the profile has what it needs: {}", fit::describe(needs)));
+        }
+        Recommendation::Change => notes.extend(change::side_effects(row, running, change.as_ref(), fleet)),
         _ => {}
     }
     // What is kept may be anywhere in its size's range, so the headroom is that of the amounts as they are.
-    let fit = if verdict == Verdict::Keep { fit.map(|fit| fit.with_own_amounts(running, &usage)) } else { fit };
+    let fit = if verdict == Recommendation::Keep { fit.map(|fit| fit.with_own_amounts(running, &usage)) } else { fit };
     Advice { usage: Some(usage), fit, change, notes, ..Advice::about(row, verdict) }
 }
 
 impl Advice {
-    fn about(row: &Row, verdict: Verdict) -> Self {
+    fn about(row: &Row, verdict: Recommendation) -> Self {
         Self {
             namespace: row.namespace.clone(),
             name: row.name.clone(),
@@ -186,7 +188,7 @@ impl Advice {
         }
     }
 
-    fn without_size(row: &Row, verdict: Verdict, why: impl Display) -> Self {
+    fn without_size(row: &Row, verdict: Recommendation, why: impl Display) -> Self {
         Self { notes: vec![why.to_string()], ..Self::about(row, verdict) }
     }
 }

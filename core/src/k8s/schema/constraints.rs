@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use self::Constraint::{Keys, NotEmpty, NotNegative, OneOf, Port, Positive, Range, Required, Rollout, Text};
 use super::cidr::Cidr;
-use super::table::Field;
+use super::table::Property;
 use super::{Checker, label};
 use crate::k8s::names::{self, CONFIG_KEY, ENV_NAME, Format, LABEL, LABEL_VALUE, QUALIFIED, SUBDOMAIN};
 use crate::syntax::{Node, Shape, closest, one_of};
@@ -240,7 +240,7 @@ pub(super) fn pods(node: Node<'_>) -> Option<i64> {
 }
 
 impl<'t> Checker<'_, 't> {
-    pub(super) fn constrain(&mut self, node: Node<'t>, field: &Field, validated: bool) {
+    pub(super) fn constrain(&mut self, node: Node<'t>, field: &Property, validated: bool) {
         if !validated {
             return;
         }
@@ -295,7 +295,7 @@ impl<'t> Checker<'_, 't> {
         }
     }
 
-    pub(super) fn constrain_keys(&mut self, map: Node<'t>, field: &Field, validated: bool) {
+    pub(super) fn constrain_keys(&mut self, map: Node<'t>, field: &Property, validated: bool) {
         for constraint in field.constraints.iter().filter(|_| validated) {
             if let Keys(format) = constraint {
                 map.entries().for_each(|entry| self.key_format(entry, entry.key(), *format));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::table::{Field, Struct, TABLE, Type};
+use super::table::{Property, Struct, TABLE, Type};
 use crate::k8s::quantity;
 use crate::syntax::{json_text, one_of};
 
@@ -36,7 +36,7 @@ impl FieldType {
         Self { kind, choices }
     }
 
-    fn of_field(field: &'static Field) -> Self {
+    fn of_field(field: &'static Property) -> Self {
         Self::new(&field.kind, &field.choices)
     }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::constraints::{self, Constraint};
 
-pub(super) struct Field {
+pub(super) struct Property {
     pub name: &'static str,
     pub required: bool,
     pub kind: Type,
@@ -31,7 +31,7 @@ pub(super) enum Type {
 
 pub(super) struct Struct {
     pub name: &'static str,
-    pub fields: Vec<Field>,
+    pub fields: Vec<Property>,
 }
 
 pub(super) struct Table {
@@ -40,13 +40,13 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub fn field(&self, owner: &str, name: &str) -> Option<&Field> {
+    pub fn field(&self, owner: &str, name: &str) -> Option<&Property> {
         self.structs[*self.positions.get(owner)?].field(name)
     }
 }
 
 impl Struct {
-    pub fn field(&self, name: &str) -> Option<&Field> {
+    pub fn field(&self, name: &str) -> Option<&Property> {
         self.fields.iter().find(|field| field.name == name)
     }
 }
@@ -74,10 +74,10 @@ pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
     Table { structs, positions }
 });
 
-fn parse_field(line: &'static str, positions: &HashMap<&str, usize>) -> Option<Field> {
+fn parse_field(line: &'static str, positions: &HashMap<&str, usize>) -> Option<Property> {
     let mut words = line.split(' ');
     let (name, kind) = (words.next()?, parse_type(words.next()?, positions));
-    Some(Field {
+    Some(Property {
         name: name.trim_end_matches('!'),
         required: name.ends_with('!'),
         kind,

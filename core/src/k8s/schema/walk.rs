@@ -3,7 +3,7 @@
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use base64::{Engine, alphabet};
 
-use super::table::{Field, Struct, TABLE, Type};
+use super::table::{Property, Struct, TABLE, Type};
 use super::{Checker, label};
 use crate::k8s::quantity;
 use crate::syntax::variables::is_unknown;
@@ -29,7 +29,7 @@ impl<'t> Checker<'_, 't> {
         if !validated {
             return;
         }
-        let is_due = |field: &&Field| field.required && !misspelt.contains(&field.name) && !is_excused(field.name);
+        let is_due = |field: &&Property| field.required && !misspelt.contains(&field.name) && !is_excused(field.name);
         for field in owner.fields.iter().filter(is_due) {
             let value = node.get(field.name);
             let is_blank = match value.shape() {
@@ -80,7 +80,7 @@ impl<'t> Checker<'_, 't> {
         meant
     }
 
-    pub(super) fn walk(&mut self, node: Node<'t>, kind: &Type, field: &Field, validated: bool) {
+    pub(super) fn walk(&mut self, node: Node<'t>, kind: &Type, field: &Property, validated: bool) {
         if is_unknown(node.text()) {
             self.faulty.insert(node.id());
             return;

@@ -8,7 +8,7 @@ mod unknowns;
 pub use page::CustomPage;
 
 use self::select::select;
-use super::{Lint, Scope};
+use super::{Lint, RuleInput};
 use crate::k8s::StoredField;
 use crate::spec::custom::{CustomRule, Root, RuleId, Selector, Test};
 use crate::spec::{Level, Profile};
@@ -33,7 +33,7 @@ impl Lint for (RuleId, CustomRule) {
         self.1.level.unwrap_or(Level::Error)
     }
 
-    fn run<'t>(&self, scope: Scope<'_, 't>, _: &Profile, diagnostics: &mut Diagnostics<'t>) {
+    fn run<'t>(&self, scope: RuleInput<'_, 't>, _: &Profile, diagnostics: &mut Diagnostics<'t>) {
         let rule = &self.1;
         let applies = applies(rule, scope);
         if applies == Applies::No {
@@ -57,7 +57,7 @@ impl Lint for (RuleId, CustomRule) {
 }
 
 /// A condition on an object that is not at hand does not hold. The rule is judged when the objects are seen together.
-fn applies<'t>(rule: &CustomRule, scope: Scope<'_, 't>) -> Applies<'t> {
+fn applies<'t>(rule: &CustomRule, scope: RuleInput<'_, 't>) -> Applies<'t> {
     let mut applies = Applies::Yes;
     for (selector, test) in rule.when.iter() {
         let Some(fields) = select(scope, selector) else { return Applies::No };
@@ -73,7 +73,7 @@ fn applies<'t>(rule: &CustomRule, scope: Scope<'_, 't>) -> Applies<'t> {
 }
 
 fn report<'d, 't>(
-    scope: Scope<'_, 't>,
+    scope: RuleInput<'_, 't>,
     rule: &CustomRule,
     selector: &Selector,
     test: &Test,

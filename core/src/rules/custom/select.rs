@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::k8s::defaults::{is_among, is_spec_key};
 use crate::k8s::{Content, Kind, StoredField};
 use crate::model::{AgentContext, Lookup, Object, attribute, injected};
-use crate::rules::Scope;
+use crate::rules::RuleInput;
 use crate::spec::custom::{Root, Selector, SelectorStep};
 use crate::spec::standard::{ENVIRONMENT_ATTRIBUTE, OTEL_ATTRIBUTES, ROLE_ATTRIBUTE};
 use crate::syntax::{Node, Path, Step};
@@ -13,21 +13,21 @@ use crate::syntax::{Node, Path, Step};
 type Fields<'t, 'k> = Vec<StoredField<'t, 'k>>;
 
 /// `None` if the object that would hold them is not at hand, or is of a kind that has no such field.
-pub(super) fn select<'t: 'k, 'k>(scope: Scope<'_, 't>, selector: &'k Selector) -> Option<Fields<'t, 'k>> {
+pub(super) fn select<'t: 'k, 'k>(scope: RuleInput<'_, 't>, selector: &'k Selector) -> Option<Fields<'t, 'k>> {
     match scope {
-        Scope::Agent(agent, _) => in_agent(agent, selector),
+        RuleInput::Agent(agent, _) => in_agent(agent, selector),
         // Another ConfigMap may have the keys that this one lacks.
-        Scope::StandaloneConfigMap(map) if selector.root == Root::Config => {
+        RuleInput::StandaloneConfigMap(map) if selector.root == Root::Config => {
             Some(written_in(map, &selector.steps[0])).filter(|fields| !fields.is_empty())
         }
-        Scope::StandaloneConfigMap(map) if selector.root == Root::Namespace => Some(vec![namespace_of(map)]),
-        Scope::StandaloneConfigMap(_) | Scope::OtherWorkload(_) => None,
+        RuleInput::StandaloneConfigMap(map) if selector.root == Root::Namespace => Some(vec![namespace_of(map)]),
+        RuleInput::StandaloneConfigMap(_) | RuleInput::OtherWorkload(_) => None,
     }
 }
 
 /// The values of a ConfigMap's key that the agent does not get. The policy sees each ConfigMap alone, and judges them.
-pub(super) fn overridden<'t: 'k, 'k>(scope: Scope<'_, 't>, selector: &'k Selector) -> Option<Fields<'t, 'k>> {
-    let (Scope::Agent(agent, objects), Root::Config, [step @ SelectorStep::Key(key)]) =
+pub(super) fn overridden<'t: 'k, 'k>(scope: RuleInput<'_, 't>, selector: &'k Selector) -> Option<Fields<'t, 'k>> {
+    let (RuleInput::Agent(agent, objects), Root::Config, [step @ SelectorStep::Key(key)]) =
         (scope, selector.root, &selector.steps[..])
     else {
         return None;
@@ -42,7 +42,11 @@ pub(super) fn overridden<'t: 'k, 'k>(scope: Scope<'_, 't>, selector: &'k Selecto
 }
 
 /// Where a finding on a field stands: at a node, and by the steps from there that are not written.
-pub(super) fn place<'t>(scope: Scope<'_, 't>, selector: &Selector, field: &StoredField<'t, '_>) -> (Node<'t>, Path) {
+pub(super) fn place<'t>(
+    scope: RuleInput<'_, 't>,
+    selector: &Selector,
+    field: &StoredField<'t, '_>,
+) -> (Node<'t>, Path) {
     let missing = &selector.steps[selector.steps.len().saturating_sub(field.depth)..];
     let step = |step: &SelectorStep| match step {
         SelectorStep::Key(key) => Step::Key(key.clone()),
@@ -53,7 +57,7 @@ pub(super) fn place<'t>(scope: Scope<'_, 't>, selector: &Selector, field: &Store
     // The start of a path may be missing too, and then its own node knows the way to it.
     let node = match (scope, selector.root) {
         _ if field.depth < selector.steps.len() => field.node,
-        (Scope::Agent(agent, _), Root::PodMetadata) => agent.pod_metadata,
+        (RuleInput::Agent(agent, _), Root::PodMetadata) => agent.pod_metadata,
         (_, Root::Config) if field.node.key() != "data" => field.node.get("data"),
         _ => field.node,
     };

@@ -2,16 +2,16 @@
 
 use crate::k8s::{Content, StoredField};
 use crate::model::AgentContext;
-use crate::rules::Scope;
+use crate::rules::RuleInput;
 use crate::spec::custom::Test;
 use crate::syntax::{Node, variables};
 
 /// The unknown text on which the test's outcome turns, if there is one.
-pub(super) fn in_field<'t>(scope: Scope<'_, 't>, test: &Test, field: &StoredField<'t, '_>) -> Option<&'t str> {
+pub(super) fn in_field<'t>(scope: RuleInput<'_, 't>, test: &Test, field: &StoredField<'t, '_>) -> Option<&'t str> {
     let (object, agent) = match scope {
-        Scope::Agent(agent, _) => (agent.object, Some(agent)),
-        Scope::StandaloneConfigMap(map) => (map, None),
-        Scope::OtherWorkload(workload) => (workload.object, None),
+        RuleInput::Agent(agent, _) => (agent.object, Some(agent)),
+        RuleInput::StandaloneConfigMap(map) => (map, None),
+        RuleInput::OtherWorkload(workload) => (workload.object, None),
     };
     if !cfg!(feature = "fixes") || !object.may_await_pipeline {
         return None;

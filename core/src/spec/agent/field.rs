@@ -25,7 +25,7 @@ pub struct Field {
     /// Why it matters, in a sentence of Markdown.
     pub why: &'static str,
     pub(crate) format: Option<Format>,
-    pub place: Option<Place>,
+    pub place: Option<ManifestPath>,
 }
 
 #[derive(Clone, Copy)]
@@ -100,7 +100,7 @@ impl Applies {
 
 /// Where a field's value stands in an agent's manifests.
 #[derive(Clone, Copy, Debug)]
-pub enum Place {
+pub enum ManifestPath {
     /// A path from the top of the workload.
     Workload(&'static str),
     /// A path from the pod's spec.
@@ -219,7 +219,7 @@ impl Field {
         Self { hint, ..self }
     }
 
-    pub(super) const fn found_at(self, place: Place) -> Self {
+    pub(super) const fn found_at(self, place: ManifestPath) -> Self {
         Self { place: Some(place), ..self }
     }
 

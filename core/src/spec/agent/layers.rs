@@ -12,7 +12,7 @@ use crate::spec::{Profile, SIZE, TYPE};
 use crate::syntax::{FieldError, FieldErrors, Path, Step, problem, typed};
 
 /// Some of a spec's fields, as they are written.
-pub(crate) type Part = Map<String, Value>;
+pub(crate) type PartialSpec = Map<String, Value>;
 
 const ENVIRONMENTS: &str = "environments";
 const SIDECARS: &str = "sidecars";
@@ -24,7 +24,7 @@ pub(crate) struct Flattened {
     /// It has no `environments`, and the profile's defaults are filled in.
     pub agent: Agent,
     /// What its spec was made of, strongest first, each with its place in the document. The defaults have none.
-    layers: Vec<(Option<Path>, Part)>,
+    layers: Vec<(Option<Path>, PartialSpec)>,
 }
 
 impl AgentSpec {
@@ -67,7 +67,7 @@ impl Agent {
         self.spec.check_environments().or(())?;
         let part = take_environment(&mut own, environment);
         let everywhere = profile.defaults.iter().filter(|(key, _)| *key != ENVIRONMENTS);
-        let mut defaults: Part = everywhere.map(|(key, value)| (key.clone(), value.clone())).collect();
+        let mut defaults: PartialSpec = everywhere.map(|(key, value)| (key.clone(), value.clone())).collect();
         let defaults_here = profile.defaults.get(ENVIRONMENTS).and_then(|all| all.get(environment));
         let defaults_here = to_part(defaults_here.cloned().unwrap_or_default());
         lay(&mut defaults, &defaults_here, profile);
@@ -106,8 +106,9 @@ impl Flattened {
         for FieldError { path, message, .. } in
             errors.0.iter_mut().filter(|error| error.path.starts_with(&"spec".into()))
         {
-            let find =
-                |(place, layer): &(Option<Path>, Part)| Some((place.clone(), self.path_in(layer, &path.0[1..])?));
+            let find = |(place, layer): &(Option<Path>, PartialSpec)| {
+                Some((place.clone(), self.path_in(layer, &path.0[1..])?))
+            };
             match self.layers.iter().find_map(find) {
                 Some((Some(place), below)) => *path = place.extended(&below),
                 Some((None, _)) => message.push_str(" (from the profile's `defaults`)"),
@@ -117,7 +118,7 @@ impl Flattened {
     }
 
     /// The way to the same field in a layer, if that has it.
-    fn path_in(&self, layer: &Part, steps: &[Step]) -> Option<Path> {
+    fn path_in(&self, layer: &PartialSpec, steps: &[Step]) -> Option<Path> {
         let (mut steps, mut value) = (steps.to_vec(), layer.get(steps.first()?.name())?);
         if let [Step::Key(key), Step::Index(index), ..] = &mut steps[..]
             && key == SIDECARS
@@ -155,7 +156,7 @@ impl Profile {
     }
 }
 
-pub(crate) fn check_shape_of_defaults(mut defaults: Part) -> FieldErrors {
+pub(crate) fn check_shape_of_defaults(mut defaults: PartialSpec) -> FieldErrors {
     let mut errors = check_environments(&defaults);
     errors.require(!defaults.contains_key("role"), "role", "is what each Agent says of itself", "take it out");
     defaults.remove(ENVIRONMENTS);
@@ -163,22 +164,22 @@ pub(crate) fn check_shape_of_defaults(mut defaults: Part) -> FieldErrors {
     errors
 }
 
-fn to_part(value: Value) -> Part {
-    if let Value::Object(part) = value { part } else { Part::new() }
+fn to_part(value: Value) -> PartialSpec {
+    if let Value::Object(part) = value { part } else { PartialSpec::new() }
 }
 
-fn take_environment(spec: &mut Part, name: &str) -> Part {
+fn take_environment(spec: &mut PartialSpec, name: &str) -> PartialSpec {
     to_part(spec.remove(ENVIRONMENTS).and_then(|mut all| Some(all.get_mut(name)?.take())).unwrap_or_default())
 }
 
 /// A part need not have a role.
-fn read_spec(mut part: Part) -> Result<AgentSpec, FieldErrors> {
+fn read_spec(mut part: PartialSpec) -> Result<AgentSpec, FieldErrors> {
     part.entry("role").or_insert("".into());
     problem::read_json(Value::Object(part).to_string().as_bytes(), |root| problem::read_all(root, typed))
 }
 
 /// Every environment must at least have a spec's shape, so that a misspelt key does not wait for the day of its release.
-pub(super) fn check_environments(spec: &Part) -> FieldErrors {
+pub(super) fn check_environments(spec: &PartialSpec) -> FieldErrors {
     let (mut errors, all) = (FieldErrors::default(), spec.get(ENVIRONMENTS).unwrap_or(&Value::Null));
     errors.require(all.is_object() || all.is_null(), ENVIRONMENTS, "is no mapping", "give each name some fields");
     all.as_object().into_iter().flatten().for_each(|(name, part)| check_environment(name, part, &mut errors));
@@ -196,8 +197,8 @@ fn check_environment(name: &str, part: &Value, errors: &mut FieldErrors) {
 }
 
 /// A trait that an Agent names is its own choice, and so beats a default. One that it merely gets does not.
-fn yield_to_named_traits(defaults: &mut Part, spec: &Part, profile: &Profile) {
-    fn remove_fields(from: &mut Part, given: &Part) {
+fn yield_to_named_traits(defaults: &mut PartialSpec, spec: &PartialSpec, profile: &Profile) {
+    fn remove_fields(from: &mut PartialSpec, given: &PartialSpec) {
         from.retain(|key, value| match (value, given.get(key)) {
             (Value::Object(inner), Some(Value::Object(given))) => {
                 remove_fields(inner, given);
@@ -221,7 +222,7 @@ fn yield_to_named_traits(defaults: &mut Part, spec: &Part, profile: &Profile) {
 }
 
 /// Puts `over` on `base`, and takes out of `base` what says the same in another way.
-fn lay(base: &mut Part, over: &Part, profile: &Profile) {
+fn lay(base: &mut PartialSpec, over: &PartialSpec, profile: &Profile) {
     for (key, rival) in [("replicas", "autoscale"), ("autoscale", "replicas")] {
         if over.get(key).is_some_and(|value| !value.is_null()) {
             base.remove(rival);
@@ -232,7 +233,7 @@ fn lay(base: &mut Part, over: &Part, profile: &Profile) {
 }
 
 /// A variable may come from `config`, from `secrets`, or from a field of its own.
-fn remove_rival_variables(base: &mut Part, over: &Part, profile: &Profile) {
+fn remove_rival_variables(base: &mut PartialSpec, over: &PartialSpec, profile: &Profile) {
     let fields = [
         ("modelName", &*profile.model_name_key),
         ("modelVersion", &profile.model_version_key),
@@ -250,7 +251,7 @@ fn remove_rival_variables(base: &mut Part, over: &Part, profile: &Profile) {
 }
 
 /// Mappings merge by key and sidecars by name. Any other list replaces, as does an empty one. Null is absent.
-fn merge(base: &mut Part, over: &Part) {
+fn merge(base: &mut PartialSpec, over: &PartialSpec) {
     for (key, value) in over.iter().filter(|(_, value)| !value.is_null()) {
         match (base.get_mut(key), value) {
             (Some(Value::Object(base)), Value::Object(over)) => merge(base, over),

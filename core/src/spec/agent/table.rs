@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::field::Applies::{Jobs, Realtime, Stateful};
 use super::field::FieldType::{Choice, Map, Name, Number, Quantity, Text, Trait, Traits, Yaml};
-use super::field::Place::{Attribute, Container, Pod, Port, Workload};
+use super::field::ManifestPath::{Attribute, Container, Pod, Port, Workload};
 use super::field::{Choices, Field, Section};
 use super::{
     Autoscale, ExecutionMode, Language, LogLevel, MAX_COUNT, Probes, Resources, Retention, Sidecar, Storage, Toleration,

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Part;
+use super::PartialSpec;
 use crate::syntax::glob;
 
 use custom::{CustomRule, Entries, RuleId};
@@ -111,7 +111,7 @@ pub struct Profile {
     pub traits: Traits,
     /// A value for any field of an Agent's spec that the Agent leaves out. Its `environment` says which cluster this is.
     #[serde(skip_serializing_if = "Map::is_empty")]
-    pub(crate) defaults: Part,
+    pub(crate) defaults: PartialSpec,
     /// What each `type` of a Pipeline's link means.
     #[serde(skip_serializing_if = "Map::is_empty")]
     #[cfg_attr(feature = "schemars", schemars(with = "BTreeMap<String, links::LinkType>"))]

@@ -5,13 +5,13 @@ use super::Node;
 /// A sorted list: unlike a hash table, no choice of names can make it slow. The hash only spares most comparisons of text.
 pub(crate) struct Index<'t> {
     parent: Node<'t>,
-    entries: Vec<Entry<'t>>,
+    entries: Vec<Indexed<'t>>,
 }
 
 /// A name's hash, the name, and the id of its node.
-type Entry<'t> = (u32, &'t str, u32);
+type Indexed<'t> = (u32, &'t str, u32);
 
-fn entry(name: &str, id: u32) -> Entry<'_> {
+fn entry(name: &str, id: u32) -> Indexed<'_> {
     (name.bytes().fold(0, |hash: u32, byte| hash.wrapping_mul(31).wrapping_add(byte.into())), name, id)
 }
 
@@ -39,7 +39,7 @@ impl<'t> Index<'t> {
         self.last_below(entry(name, node.id()))
     }
 
-    fn last_below(&self, bound: Entry<'_>) -> Option<Node<'t>> {
+    fn last_below(&self, bound: Indexed<'_>) -> Option<Node<'t>> {
         let &(_, name, id) = self.entries[..self.entries.partition_point(|entry| *entry < bound)].last()?;
         (name == bound.1).then(|| self.parent.with_id(id))
     }

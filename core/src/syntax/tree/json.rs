@@ -23,7 +23,7 @@ impl<'s> Tree<'s> {
         let mut tree = Self { source: json, ..Self::with_capacity(0, 128) };
         tree.slots.reserve_exact(json.len() / 32);
         let mut reader = serde_json::Deserializer::from_str(json);
-        Place { tree: &mut tree, parent: 0, key: Span::default(), index: 0 }
+        NextValue { tree: &mut tree, parent: 0, key: Span::default(), index: 0 }
             .deserialize(&mut reader)
             .and_then(|()| reader.end())?;
         tree.slots.shrink_to_fit();
@@ -32,14 +32,14 @@ impl<'s> Tree<'s> {
 }
 
 /// Where the next value goes.
-struct Place<'a, 's> {
+struct NextValue<'a, 's> {
     tree: &'a mut Tree<'s>,
     parent: u32,
     key: Span,
     index: u32,
 }
 
-impl Place<'_, '_> {
+impl NextValue<'_, '_> {
     fn push(&mut self, shape: Shape, text: &str) -> u32 {
         self.tree.push(self.parent, self.key, self.index, shape, text)
     }
@@ -56,7 +56,7 @@ impl Place<'_, '_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Place<'_, '_> {
+impl<'de> DeserializeSeed<'de> for NextValue<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<(), D::Error> {
@@ -64,7 +64,7 @@ impl<'de> DeserializeSeed<'de> for Place<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for Place<'_, '_> {
+impl<'de> Visitor<'de> for NextValue<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -98,7 +98,7 @@ impl<'de> Visitor<'de> for Place<'_, '_> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
         let parent = self.push(Shape::List, "");
         let mut index = 0;
-        while items.next_element_seed(Place { tree: self.tree, parent, key: Span::default(), index })?.is_some() {
+        while items.next_element_seed(NextValue { tree: self.tree, parent, key: Span::default(), index })?.is_some() {
             index += 1;
         }
         self.tree.close(parent);
@@ -107,11 +107,11 @@ impl<'de> Visitor<'de> for Place<'_, '_> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<(), A::Error> {
         let parent = self.push(Shape::Map, "");
-        while let Some(key) = entries.next_key_seed(Key(self.tree))? {
+        while let Some(key) = entries.next_key_seed(NextKey(self.tree))? {
             if self.skips(key) {
                 entries.next_value::<IgnoredAny>()?;
             } else {
-                entries.next_value_seed(Place { tree: self.tree, parent, key, index: 0 })?;
+                entries.next_value_seed(NextValue { tree: self.tree, parent, key, index: 0 })?;
             }
         }
         self.tree.close(parent);
@@ -119,9 +119,9 @@ impl<'de> Visitor<'de> for Place<'_, '_> {
     }
 }
 
-struct Key<'a, 's>(&'a mut Tree<'s>);
+struct NextKey<'a, 's>(&'a mut Tree<'s>);
 
-impl<'de> DeserializeSeed<'de> for Key<'_, '_> {
+impl<'de> DeserializeSeed<'de> for NextKey<'_, '_> {
     type Value = Span;
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Span, D::Error> {
@@ -129,7 +129,7 @@ impl<'de> DeserializeSeed<'de> for Key<'_, '_> {
     }
 }
 
-impl Visitor<'_> for Key<'_, '_> {
+impl Visitor<'_> for NextKey<'_, '_> {
     type Value = Span;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -73,7 +73,7 @@ pub(crate) enum Style {
 
 /// Where a value and its key stand in their document. Trees read from JSON have none.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Origin {
+pub(crate) struct Spans {
     pub key: Span,
     pub value: Span,
     pub style: Style,
@@ -99,7 +99,7 @@ pub(crate) struct Slot {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tree<'s> {
     pub slots: Vec<Slot>,
-    pub origins: Vec<Origin>,
+    pub origins: Vec<Spans>,
     /// A text that strings are borrowed from where they can be. Spans count through it, and on through `strings`.
     source: &'s str,
     strings: String,

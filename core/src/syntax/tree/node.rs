@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Origin, Path, Shape, Slot, Span, Step, Tree};
+use super::{Path, Shape, Slot, Span, Spans, Step, Tree};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Node<'t> {
@@ -223,7 +223,7 @@ impl<'t> Node<'t> {
         tree.children(self.id).map(|id| Self::new(tree, id)).filter(|child| !child.origin().merged)
     }
 
-    pub fn origin(&self) -> Origin {
+    pub fn origin(&self) -> Spans {
         self.tree.origins.get(self.id as usize).copied().unwrap_or_default()
     }
 

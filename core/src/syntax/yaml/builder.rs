@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 
 use super::error::{SyntaxError, error};
 use super::{Loaded, MAX_DEPTH, MAX_VALUES, Piece, scalar};
-use crate::syntax::{Origin, Shape, Span, Style, Tree};
+use crate::syntax::{Shape, Span, Spans, Style, Tree};
 
 struct Open {
     id: u32,
     anchor: Option<String>,
     items: u32,
     /// The key whose value comes next.
-    key: Option<Key>,
+    key: Option<PendingKey>,
     /// The value being read belongs to `<<`.
     merging: bool,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Key {
+struct PendingKey {
     text: Span,
     written: Span,
 }
@@ -98,7 +98,7 @@ impl Builder {
             let parent = self.open.last().map_or(0, |open| open.id);
             let id = self.loaded.tree.push(parent, Span::default(), 0, shape, &text);
             self.loaded.tree.slots[id as usize].shadowed = true;
-            self.loaded.tree.origins.push(Origin { value: span, style, ..Origin::default() });
+            self.loaded.tree.origins.push(Spans { value: span, style, ..Spans::default() });
             self.anchors.insert(anchor.into(), Some(id));
         }
         let merging = value == "<<" && tag.map_or(style == Style::Plain, scalar::allows_merge);
@@ -110,13 +110,13 @@ impl Builder {
         let tree = &mut self.loaded.tree;
         let text = if shape == Shape::String { tree.intern(text) } else { tree.intern(&key_text(shape, written)?) };
         if let Some(open) = self.open.last_mut() {
-            (open.key, open.merging) = (Some(Key { text, written }), merging);
+            (open.key, open.merging) = (Some(PendingKey { text, written }), merging);
         }
         Ok(())
     }
 
     /// Takes the place of the next value: its parent, key and index.
-    fn next_place(&mut self) -> (u32, Key, u32) {
+    fn next_place(&mut self) -> (u32, PendingKey, u32) {
         let Some(open) = self.open.last_mut() else { return Default::default() };
         open.items += 1;
         (open.id, open.key.take().unwrap_or_default(), open.items - 1)
@@ -125,7 +125,7 @@ impl Builder {
     #[inline(always)]
     fn push(&mut self, shape: Shape, text: &str, style: Style, value: Span) -> u32 {
         let (parent, key, index) = self.next_place();
-        self.loaded.tree.origins.push(Origin { key: key.written, value, style, merged: false });
+        self.loaded.tree.origins.push(Spans { key: key.written, value, style, merged: false });
         self.loaded.tree.push(parent, key.text, index, shape, text)
     }
 
@@ -225,7 +225,7 @@ impl Builder {
         let tree = &mut self.loaded.tree;
         let slot = &mut tree.slots[id as usize];
         (slot.key, slot.index, slot.shadowed) = (key.text, index, false);
-        tree.origins[id as usize] = Origin { key: key.written, value: span, style: Style::Alias, merged: false };
+        tree.origins[id as usize] = Spans { key: key.written, value: span, style: Style::Alias, merged: false };
         self.finish(id, None)
     }
 
@@ -269,7 +269,7 @@ impl Builder {
         let Some(open) = self.open.last_mut() else { return Ok(()) };
         let (parent, merging) = (open.id, std::mem::take(&mut open.merging));
         let origins = &mut self.loaded.tree.origins;
-        let Origin { key, value, .. } = origins[id as usize];
+        let Spans { key, value, .. } = origins[id as usize];
         let end = &mut origins[parent as usize].value.end;
         *end = (*end).max(key.end).max(if value.end > value.start { value.end } else { 0 });
         if merging { self.merge(id, parent) } else { Ok(()) }

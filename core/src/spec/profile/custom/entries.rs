@@ -16,7 +16,7 @@ const MAX_ENTRIES: usize = 100;
 pub(crate) struct Entries<K, V>(Vec<(K, V)>);
 
 /// What is read from a key.
-pub(crate) trait Key: Sized {
+pub(crate) trait ParseKey: Sized {
     /// It is worded to follow the key.
     type Error: Display;
 
@@ -43,7 +43,7 @@ impl<K, V> Deref for Entries<K, V> {
     }
 }
 
-impl<K: Key, V: FromNode> FromNode for Entries<K, V> {
+impl<K: ParseKey, V: FromNode> FromNode for Entries<K, V> {
     fn from_node(node: Node<'_>) -> Result<Self, Mismatch> {
         require_shape(node, Shape::Map)?;
         let count = node.entries().count();
@@ -67,7 +67,7 @@ impl<K: Serialize, V: Serialize> Serialize for Entries<K, V> {
     }
 }
 
-impl<'de, K: Key, V: FromNode> Deserialize<'de> for Entries<K, V> {
+impl<'de, K: ParseKey, V: FromNode> Deserialize<'de> for Entries<K, V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = Value::deserialize(deserializer)?.to_string();
         let tree = Tree::from_json(json.as_bytes()).map_err(D::Error::custom)?;

@@ -15,7 +15,7 @@ pub(crate) use entries::Entries;
 pub(crate) use selector::{Root, Selector, SelectorStep};
 pub(crate) use test::Test;
 
-use self::entries::Key;
+use self::entries::ParseKey;
 use super::Level;
 use crate::k8s::names;
 use crate::syntax::from_fields;
@@ -62,7 +62,7 @@ impl RuleId {
 pub(crate) struct InvalidRuleName;
 
 /// A finding's rule is a `&'static str`, so each name that is ever read is kept, once, until the program ends.
-impl Key for RuleId {
+impl ParseKey for RuleId {
     type Error = InvalidRuleName;
 
     fn parse(name: &str) -> Result<Self, InvalidRuleName> {

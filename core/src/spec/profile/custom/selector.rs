@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::Key;
+use super::ParseKey;
 use crate::syntax::{closest, one_of, show};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -125,7 +125,7 @@ fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(is_in_word).count())
 }
 
-impl Key for Selector {
+impl ParseKey for Selector {
     type Error = SelectorError;
 
     fn parse(text: &str) -> Result<Self, SelectorError> {
