@@ -256,29 +256,35 @@ const TEMPLATE_LAYER: [Layer<Rewrite>; 1] = [("a template", |project, (_, file, 
     project.edit(&format!("charts/researcher/templates/{file}"), old, new);
 })];
 
-/// For each fault in each layer, `None` if its finding is at the planted line, or else what was found.
-fn plant<F: Sync>(
-    layers: &[Layer<F>],
-    faults: &[F],
-    other: &str,
-    expect: fn(&F) -> (&str, &str),
-) -> Vec<Option<String>> {
+#[derive(Clone)]
+struct Miss {
+    rule: String,
+    layer: &'static str,
+    found: Vec<String>,
+}
+
+/// For each fault in each layer, `None` if its finding is at the planted line.
+fn plant<F: Sync>(layers: &[Layer<F>], faults: &[F], other: &str, expect: fn(&F) -> (&str, &str)) -> Vec<Option<Miss>> {
     let cases: Vec<_> = layers.iter().flat_map(|layer| faults.iter().map(move |fault| (layer, fault))).collect();
     let run = |((name, plant), fault): (&Layer<F>, &F)| {
         let (project, (rule, text)) = (Project::gitops().unwrap(), expect(fault));
         plant(&project, fault);
         let found = project.found(&format!("--exclude {other}"));
         let is_it = |finding: &String| finding.starts_with(&format!("{rule} ")) && finding.contains(text.trim());
-        (!found.iter().any(is_it)).then(|| format!("{rule} in {name}: {found:?}"))
+        (!found.iter().any(is_it)).then(|| Miss { rule: rule.into(), layer: name, found })
     };
     cases.into_par_iter().map(run).collect()
 }
 
-fn hold_to(least: f64, what: &str, results: &[Option<String>]) {
-    let misses: Vec<_> = results.iter().flatten().map(String::as_str).collect();
-    let (right, all) = (results.len() - misses.len(), results.len());
-    println!("{what}: {right} of {all} findings name the planted line\n{}", misses.join("\n"));
-    assert!(right as f64 >= least * all as f64);
+/// `known` are the faults whose finding is at another line, each as its rule and its layer.
+fn assert_misses(what: &str, results: &[Option<Miss>], known: &[(&str, &str)]) {
+    let misses: Vec<_> = results.iter().flatten().collect();
+    println!("{what}: {} of {} findings name the planted line", results.len() - misses.len(), results.len());
+    let mut missed: Vec<_> = misses.iter().map(|miss| (miss.rule.as_str(), miss.layer)).collect();
+    let mut known = known.to_vec();
+    missed.sort_unstable();
+    known.sort_unstable();
+    assert_eq!(missed, known, "found instead: {:#?}", misses.iter().map(|miss| &miss.found).collect::<Vec<_>>());
 }
 
 #[test]
@@ -286,7 +292,7 @@ fn findings_under_kustomize_name_the_planted_line() {
     crate::gitops!();
     let in_objects = plant(&OBJECT_LAYERS, &object_faults(), "charts", |fault| (fault.0, MARK));
     let in_lines = plant(&LINE_LAYERS, &LINES, "charts", |line| *line);
-    hold_to(0.95, "kustomize", &[in_objects, in_lines].concat());
+    assert_misses("kustomize", &[in_objects, in_lines].concat(), &[]);
 }
 
 #[test]
@@ -294,5 +300,9 @@ fn findings_under_helm_name_the_planted_line() {
     crate::gitops!();
     let in_values = plant(&VALUE_LAYERS, &settings(), "decomposer", |setting| (setting.0, MARK));
     let in_templates = plant(&TEMPLATE_LAYER, &REWRITES, "decomposer", |rewrite| (rewrite.0, rewrite.3));
-    hold_to(0.85, "Helm", &[in_values, in_templates].concat());
+    // An empty role is reported at the template's line that lists the attributes, in every layer.
+    let empty_role = VALUE_LAYERS.map(|(layer, _)| ("otel-resource", layer));
+    // A limit that is null in these two layers gives no finding.
+    let null_limit = [("resources", "an umbrella chart's values"), ("resources", "kustomize's valuesInline")];
+    assert_misses("Helm", &[in_values, in_templates].concat(), &[&empty_role[..], &null_limit].concat());
 }
