@@ -13,11 +13,13 @@ mod profiles;
 mod prometheus;
 mod repository;
 mod session;
+mod shutdown;
 mod surroundings;
 mod walk;
 
 use std::process::ExitCode;
 
+use anyhow::{Context, Result};
 use clap::Parser;
 
 use self::exit::Exit;
@@ -27,10 +29,14 @@ use self::exit::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let result = commands::run_as_function().unwrap_or_else(|| commands::run(args::Cli::parse()));
-    let exit = result.unwrap_or_else(|error| {
+    let exit = run().unwrap_or_else(|error| {
         output::note(format_args!("error: {error:#}"));
         Exit::Trouble
     });
     ExitCode::from(exit as u8)
+}
+
+fn run() -> Result<Exit> {
+    let _guard = shutdown::Guard::install().context("cannot watch for signals")?;
+    commands::run_as_function().unwrap_or_else(|| commands::run(args::Cli::parse()))
 }

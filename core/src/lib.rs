@@ -72,7 +72,7 @@ pub mod form {
     pub use crate::api::{environments_of, parse_yaml};
     pub use crate::k8s::cron::Schedule;
     pub use crate::spec::default_value;
-    pub use crate::spec::field::{Applies, Choices, Field, FieldType, Place, Section};
+    pub use crate::spec::field::{Applies, Choices, Field, FieldType, ManifestPath, Section};
 }
 
 /// What is said of each rule.
@@ -94,8 +94,8 @@ pub use jobs::manifests::Manifest;
 pub use jobs::{editor, fleet, import, manifests, operator, outline, samples, sizing};
 pub use jobs::{import::import, manifests::manifests};
 pub use judge::{AgentName, PassedOver};
-pub use k8s::cron::describe_schedule;
-pub use k8s::names::check_namespace;
+pub use k8s::cron::{ScheduleError, describe_schedule};
+pub use k8s::names::{InvalidNamespace, check_namespace};
 #[doc(hidden)]
 pub use redact::redact_message;
 pub use redact::{holds_secret, redact};
@@ -109,6 +109,6 @@ pub use spec::{
 };
 pub use store::{Role, Source};
 pub use syntax::{Invalid, Location, MAX_FILE_BYTES, Problem, Safety, Severity, one_line};
-pub use templates::{ChartRequest, File, Helm, NamespaceNotice, NoHelm};
+pub use templates::{ChartRequest, File, Helm, HelmError, NamespaceNotice, NoHelm};
 pub use unit::{CheckOptions, Reason};
 pub use verdict::{Baseline, Report, TargetStatus, TargetSummary};

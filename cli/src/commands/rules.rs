@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::args::ListFormat;
 use crate::exit::Exit;
+use crate::output::Notation;
 use crate::{output, profiles};
 
 pub fn list(format: ListFormat, profile: Option<&Path>) -> Result<Exit> {
@@ -22,13 +23,17 @@ pub fn list(format: ListFormat, profile: Option<&Path>) -> Result<Exit> {
     match format {
         ListFormat::Text => {
             let width = own.iter().map(|page| page.id.len()).fold(18, usize::max);
-            output::print(
-                rules.map(|(id, level, summary)| format!("{id:width$} {level:8} {summary}\n")).collect::<String>(),
+            output::print_as(
+                Notation::Text,
+                &rules.map(|(id, level, summary)| format!("{id:width$} {level:8} {summary}\n")).collect::<String>(),
             )
         }
         ListFormat::Json => {
             let rules = rules.map(|(id, level, summary)| json!({"id": id, "severity": level, "summary": summary}));
-            output::print(format!("{:#}\n", json!({"version": 1, "rules": rules.collect::<Vec<_>>()})))
+            output::print_as(
+                Notation::Json,
+                &format!("{:#}\n", json!({"version": 1, "rules": rules.collect::<Vec<_>>()})),
+            )
         }
     }?;
     Ok(Exit::Clean)
@@ -48,6 +53,6 @@ pub fn explain(id: &str, profile: Option<&Path>) -> Result<Exit> {
                 .text
         }
     };
-    output::print(page)?;
+    output::print_as(Notation::Text, &page)?;
     Ok(Exit::Clean)
 }

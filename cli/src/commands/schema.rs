@@ -7,6 +7,7 @@ use plimsoll_core::json_schema::{agent_schema, pipeline_schema, profile_schema};
 
 use crate::args::Document;
 use crate::exit::Exit;
+use crate::output::Notation;
 use crate::{output, profiles};
 
 pub fn run(document: Document, profile: Option<&Path>) -> Result<Exit> {
@@ -16,6 +17,6 @@ pub fn run(document: Document, profile: Option<&Path>) -> Result<Exit> {
         Document::Pipeline => pipeline_schema(&profile),
         Document::Profile => profile_schema(&profile),
     };
-    output::print(format!("{schema:#}\n"))?;
+    output::print_as(Notation::Json, &format!("{schema:#}\n"))?;
     Ok(Exit::Clean)
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 use indicatif::ProgressBar;
 use plimsoll_core::sizing::{SizingOptions, advise};
 
@@ -11,6 +11,7 @@ use super::report::{explain_nothing, read_fleet};
 use crate::args::{ListFormat, Size};
 use crate::exit::Exit;
 use crate::output;
+use crate::output::Notation;
 use crate::prometheus::Prometheus;
 
 pub fn run(args: &Size, profile: Option<&Path>) -> Result<Exit> {
@@ -32,11 +33,11 @@ pub fn run(args: &Size, profile: Option<&Path>) -> Result<Exit> {
     let sizing = advise(&fleet, &options, &mut |query| prometheus.ask(query));
     spinner.finish_and_clear();
 
-    let sizing = sizing.map_err(Error::msg)?;
+    let sizing = sizing?;
     sizing.warnings.iter().for_each(|warning| output::note(format_args!("warning: Prometheus says: {warning}")));
     match args.format {
         ListFormat::Text => output::print_styled(&output::sizing::text(&sizing, args.window))?,
-        ListFormat::Json => output::print(serde_json::to_string_pretty(&sizing)? + "\n")?,
+        ListFormat::Json => output::print_as(Notation::Json, &(serde_json::to_string_pretty(&sizing)? + "\n"))?,
     }
     Ok(Exit::Clean)
 }

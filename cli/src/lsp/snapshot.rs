@@ -58,7 +58,7 @@ struct Programs<F>(F);
 impl<F: Fn() + Send + Sync> Builder for Programs<F> {
     fn build(&self, builds: &[&Build]) -> Vec<Result<String, BuildFailure>> {
         self.0();
-        builds.par_iter().with_max_len(1).map(|build| plimsoll_helm::build(build)).collect()
+        builds.par_iter().with_max_len(1).map(|build| plimsoll_builders::build(build)).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The rule `stale-render`.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
@@ -111,13 +112,13 @@ fn render<'d>(
     namespace: &str,
     rules: &'d RuleSet<'_>,
 ) -> Option<Vec<(Option<&'d str>, Built)>> {
-    let build = |environment: Option<&'d str>| {
+    let build = |(environment, own): (Option<&'d str>, Cow<'_, Document>)| {
         let destination = Destination { namespace: Some(namespace), environment };
-        let built = document::accept(document, rules, destination, Depth::Templates).ok()?;
+        let built = document::accept(&own, rules, destination, Depth::Templates).ok()?;
         let default = || Some(document.specs().first()?.default_environment(rules.profile));
         Some((environment.or_else(default), built))
     };
-    document.environments(rules.profile).into_iter().map(build).collect()
+    document.in_each_environment(rules.profile).map(build).collect()
 }
 
 /// `folder` is given from that of the document.

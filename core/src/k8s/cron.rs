@@ -18,7 +18,24 @@ const MONTHS: [&str; 12] = [
 ];
 const DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 
-struct Field {
+/// Why Kubernetes would refuse a schedule.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ScheduleError {
+    #[error("a time zone goes in `timeZone`, not in the schedule")]
+    TimeZone,
+    #[error("{} is no duration; use one such as `90m` or `1h30m`", show(.0))]
+    Duration(String),
+    #[error(
+        "{} is no schedule; use five fields (minute hour day month weekday), or `@hourly`, `@daily`, `@weekly`, `@monthly` or `@yearly`",
+        show(.0)
+    )]
+    FieldCount(String),
+    #[error("{} is no {unit}; use `*`, {least} to {most}, a range, a list or a `/` step", show(.text))]
+    Value { text: String, unit: &'static str, least: u32, most: u32 },
+}
+
+struct CronField {
     unit: &'static str,
     least: u32,
     most: u32,
@@ -33,12 +50,12 @@ const DAY: usize = 2;
 const MONTH: usize = 3;
 const WEEKDAY: usize = 4;
 
-const FIELDS: [Field; 5] = [
-    Field { unit: "minute", least: 0, most: 59, names: &[], within: "hour" },
-    Field { unit: "hour", least: 0, most: 23, names: &[], within: "day" },
-    Field { unit: "day", least: 1, most: 31, names: &[], within: "month" },
-    Field { unit: "month", least: 1, most: 12, names: &MONTHS, within: "year" },
-    Field { unit: "weekday", least: 0, most: 6, names: &DAYS, within: "week" },
+const FIELDS: [CronField; 5] = [
+    CronField { unit: "minute", least: 0, most: 59, names: &[], within: "hour" },
+    CronField { unit: "hour", least: 0, most: 23, names: &[], within: "day" },
+    CronField { unit: "day", least: 1, most: 31, names: &[], within: "month" },
+    CronField { unit: "month", least: 1, most: 12, names: &MONTHS, within: "year" },
+    CronField { unit: "weekday", least: 0, most: 6, names: &DAYS, within: "week" },
 ];
 
 /// One comma-separated part of a field. A range of `None` is `*`.
@@ -54,7 +71,7 @@ impl Term {
     }
 }
 
-impl Field {
+impl CronField {
     fn values(&self, term: Term) -> impl Iterator<Item = u32> + use<> {
         let (from, to) = term.range.unwrap_or((self.least, self.most));
         (from..=to).step_by(term.step as usize)
@@ -96,10 +113,9 @@ impl Field {
         (step > 0 && range.is_none_or(|(from, to)| from <= to)).then_some(Term { range, step })
     }
 
-    fn parse(&self, text: &str) -> Result<Vec<Term>, String> {
-        let Self { unit, least, most, .. } = self;
-        let wrong =
-            || format!("{} is no {unit}; use `*`, {least} to {most}, a range, a list or a `/` step", show(text));
+    fn parse(&self, text: &str) -> Result<Vec<Term>, ScheduleError> {
+        let Self { unit, least, most, .. } = *self;
+        let wrong = || ScheduleError::Value { text: text.into(), unit, least, most };
         text.split(',').filter(|term| !term.is_empty()).map(|term| self.term(term).ok_or_else(wrong)).collect()
     }
 
@@ -128,12 +144,12 @@ impl Field {
 ///
 /// # Errors
 /// Says why Kubernetes would refuse the schedule.
-pub fn describe_schedule(schedule: &str) -> Result<String, String> {
+pub fn describe_schedule(schedule: &str) -> Result<String, ScheduleError> {
     if schedule.contains("TZ") {
-        return Err("a time zone goes in `timeZone`, not in the schedule".into());
+        return Err(ScheduleError::TimeZone);
     }
     if let Some(duration) = schedule.strip_prefix("@every ") {
-        let wrong = || format!("{} is no duration; use one such as `90m` or `1h30m`", show(duration));
+        let wrong = || ScheduleError::Duration(duration.into());
         return is_duration(duration).then(|| format!("every {duration}")).ok_or_else(wrong);
     }
     let schedule = Schedule::parse(schedule)?;
@@ -150,7 +166,7 @@ pub struct Schedule(Vec<Vec<Term>>);
 impl Schedule {
     /// # Errors
     /// Says which field is wrong.
-    pub fn parse(schedule: &str) -> Result<Self, String> {
+    pub fn parse(schedule: &str) -> Result<Self, ScheduleError> {
         let fields: Vec<&str> = match schedule {
             "@yearly" | "@annually" => "0 0 1 1 *",
             "@monthly" => "0 0 1 * *",
@@ -162,10 +178,7 @@ impl Schedule {
         .split_whitespace()
         .collect();
         if fields.len() != FIELDS.len() {
-            return Err(format!(
-                "{} is no schedule; use five fields (minute hour day month weekday), or `@hourly`, `@daily`, `@weekly`, `@monthly` or `@yearly`",
-                show(schedule)
-            ));
+            return Err(ScheduleError::FieldCount(schedule.into()));
         }
         FIELDS.iter().zip(fields).map(|(field, text)| field.parse(text)).collect::<Result<_, _>>().map(Self)
     }
@@ -199,7 +212,7 @@ impl Schedule {
             return Some("never runs, since no year has such a date".into());
         }
         FIELDS.iter().zip(&self.0).find_map(|(field, terms)| {
-            let (Term { step, .. }, Field { unit, within, .. }) =
+            let (Term { step, .. }, CronField { unit, within, .. }) =
                 (terms.iter().find(|&&term| field.is_uneven(term))?, field);
             Some(format!(
                 "`/{step}` does not mean every {step} {unit}s, since the count starts again each {within}; \
@@ -242,7 +255,7 @@ fn is_duration(text: &str) -> bool {
     text == "0"
         || (text.starts_with(in_number)
             && !text.ends_with(in_number)
-            && numbers.all(crate::syntax::decimal::is_decimal)
+            && numbers.all(|number| number.parse::<f64>().is_ok())
             && units.all(|unit| ["ns", "us", "µs", "ms", "s", "m", "h"].contains(&unit)))
 }
 

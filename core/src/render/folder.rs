@@ -1,5 +1,7 @@
 //! What it takes to bring a folder to what a document renders.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::judge::rendered::{identity, was_rendered_for};
@@ -9,7 +11,7 @@ use crate::spec::{Document, to_yaml};
 use crate::store::{Source, paths};
 use crate::syntax::{Lines, one_line, yaml};
 use crate::templates::File;
-use crate::templates::files::{AGENT_FILES, NETWORK_FILE};
+use crate::templates::files::{AGENT_FILES, NETWORK_FILE, REGISTRY_NOTE};
 
 #[derive(Debug, Default)]
 pub struct FolderPlan {
@@ -31,6 +33,18 @@ pub struct ObjectChange {
     pub file: String,
     pub old: String,
     pub new: String,
+}
+
+/// What a file that would be written has in it that could not be kept.
+#[derive(Debug, thiserror::Error)]
+pub enum FolderError {
+    #[error("{} is not text", one_line(.file))]
+    NotText { file: String },
+    #[error("{}:{line}:{column}: {message}; mend or delete it", one_line(.file))]
+    NotYaml { file: String, line: usize, column: usize, message: String },
+    /// With the user's own objects, in words.
+    #[error("{} shares a List with rendered objects; move it to a file of its own", .0.join(", "))]
+    SharedList(Vec<String>),
 }
 
 /// One document of a file.
@@ -61,7 +75,7 @@ fn is_module(document: &Document, agent: &str) -> bool {
 ///
 /// # Errors
 /// A file that would be written has something in it that could not be kept.
-pub fn plan_folder(document: &Document, rendered: &Rendered, existing: &[Source]) -> Result<FolderPlan, String> {
+pub fn plan_folder(document: &Document, rendered: &Rendered, existing: &[Source]) -> Result<FolderPlan, FolderError> {
     let wanted: Vec<_> =
         rendered.files.iter().flat_map(|file| read(&file.name, &file.text).unwrap_or_default()).collect();
     let is_written = |name: &str| rendered.files.iter().any(|file| file.name == name);
@@ -70,20 +84,20 @@ pub fn plan_folder(document: &Document, rendered: &Rendered, existing: &[Source]
         match read(&source.name, &source.text) {
             Ok(documents) if source.is_text() => present.extend(documents),
             _ if !is_written(&source.name) => {}
-            Ok(_) => return Err(format!("{} is not text", one_line(&source.name))),
+            Ok(_) => return Err(FolderError::NotText { file: source.name.clone() }),
             Err(reason) => return Err(reason),
         }
     }
-    let namespaces = own_namespaces(&wanted, &present);
-    let is_near = |object: &Value| namespace(object).is_none_or(|namespace| namespaces.contains(&namespace));
-    let is_wanted =
-        |object: &Value| is_near(object) && objects(&wanted).any(|(_, other)| identity(other) == identity(object));
-    let is_outdated =
-        |at: &Written<'_>, object: &Value| is_near(object) && !is_wanted(object) && was_rendered(document, at, object);
+    let replacement = Replacement::new(&wanted, &present);
+    let is_wanted = |object: &Value| objects(&wanted).any(|(_, new)| replacement.replaces(new, object));
+    let is_outdated = |at: &Written<'_>, object: &Value| {
+        let is_still_rendered = objects(&wanted).any(|(_, new)| identity(new) == identity(object));
+        replacement.is_near(object) && !is_still_rendered && was_rendered(document, at, object)
+    };
 
     let mut plan = FolderPlan { writes: rendered.files.clone(), ..FolderPlan::default() };
     for (at, object) in objects(&wanted) {
-        let twins = objects(&present).filter(|(_, other)| is_near(other) && identity(other) == identity(object));
+        let twins = objects(&present).filter(|(_, other)| replacement.replaces(object, other));
         let twin = twins.min_by_key(|(other, _)| other.file != at.file);
         if twin.is_none_or(|(_, twin)| twin != object) {
             let (file, old) = twin.map_or((at.file, String::new()), |(at, twin)| (at.file, to_yaml(twin)));
@@ -113,7 +127,7 @@ impl FolderPlan {
         file: &str,
         documents: impl Iterator<Item = &'a Written<'a>>,
         is_replaced: &dyn Fn(&Written<'_>, &Value) -> bool,
-    ) -> Result<(), String> {
+    ) -> Result<(), FolderError> {
         let position = self.writes.iter().position(|write| write.name == file);
         let mut texts: Vec<_> = position.iter().map(|&at| self.writes[at].text.clone()).collect();
         for document in documents {
@@ -127,10 +141,7 @@ impl FolderPlan {
                 ));
                 self.kept.extend(names);
             } else if !own.is_empty() {
-                return Err(format!(
-                    "{} shares a List with rendered objects; move it to a file of its own",
-                    names.join(", ")
-                ));
+                return Err(FolderError::SharedList(names));
             }
         }
         match (position, texts.join("---\n")) {
@@ -154,12 +165,50 @@ fn was_rendered(document: &Document, at: &Written<'_>, object: &Value) -> bool {
     }
 }
 
-/// Where the objects are to be, and where an earlier rendering put them. One of the same name elsewhere is another object.
-fn own_namespaces<'a>(wanted: &'a [Written<'a>], present: &'a [Written<'a>]) -> Vec<&'a str> {
-    let first_twin = |object: &Value| objects(present).find(|(_, other)| identity(other) == identity(object));
-    let maps = objects(wanted).filter(|(_, object)| object["kind"] == "ConfigMap");
-    let earlier = maps.filter_map(|(_, map)| first_twin(map));
-    objects(wanted).chain(earlier).filter_map(|(_, object)| namespace(object)).collect()
+/// Says which of the folder's objects a rendered one stands in for. One of the same name elsewhere is another object.
+struct Replacement<'a> {
+    present: &'a [Written<'a>],
+    /// Where the objects are to be.
+    namespaces: BTreeSet<&'a str>,
+    /// Where an earlier rendering put them, if the document has moved since.
+    moved_from: Option<&'a str>,
+}
+
+impl<'a> Replacement<'a> {
+    fn new(wanted: &'a [Written<'a>], present: &'a [Written<'a>]) -> Self {
+        let namespaces = objects(wanted).filter_map(|(_, object)| namespace(object)).collect();
+        Self { present, namespaces, moved_from: moved_from(wanted, present) }
+    }
+
+    fn replaces(&self, new: &Value, old: &Value) -> bool {
+        let is_in_place = |other: &Value| identity(other) == identity(new) && namespace(other) == namespace(new);
+        if identity(old) != identity(new) || is_in_place(old) {
+            return is_in_place(old);
+        }
+        let may_be_the_same = match (namespace(new), namespace(old)) {
+            (Some(_), Some(old)) => self.moved_from == Some(old),
+            _ => self.is_near(old),
+        };
+        may_be_the_same && !objects(self.present).any(|(_, other)| is_in_place(other))
+    }
+
+    fn is_near(&self, object: &Value) -> bool {
+        namespace(object).is_none_or(|own| self.namespaces.contains(own) || self.moved_from == Some(own))
+    }
+}
+
+/// The one namespace that has the agent's ConfigMap as rendering writes it, if the agent is not yet where it is to be.
+fn moved_from<'a>(wanted: &'a [Written<'a>], present: &'a [Written<'a>]) -> Option<&'a str> {
+    let mut earlier = BTreeSet::new();
+    for (_, new) in objects(wanted).filter(|(at, _)| AGENT_FILES.contains(&paths::name(at.file))) {
+        for (at, old) in objects(present).filter(|(_, old)| identity(old) == identity(new)) {
+            if namespace(old) == namespace(new) {
+                return None;
+            }
+            earlier.extend(namespace(old).filter(|_| at.text.contains(REGISTRY_NOTE)));
+        }
+    }
+    earlier.pop_first().filter(|_| earlier.is_empty())
 }
 
 fn namespace(object: &Value) -> Option<&str> {
@@ -177,12 +226,12 @@ fn objects<'a>(documents: &'a [Written<'a>]) -> impl Iterator<Item = (&'a Writte
     documents.iter().flat_map(|document| document.objects.iter().map(move |object| (document, object)))
 }
 
-fn read<'a>(file: &'a str, text: &'a str) -> Result<Vec<Written<'a>>, String> {
+fn read<'a>(file: &'a str, text: &'a str) -> Result<Vec<Written<'a>>, FolderError> {
     let mut documents = Vec::new();
     for piece in yaml::split(text).into_iter().filter(|piece| !piece.text.trim().is_empty()) {
         let unreadable = |error: &yaml::SyntaxError| {
             let (line, column) = Lines::new(text).position(piece.start + error.span.start as usize);
-            format!("{}:{line}:{column}: {}; mend or delete it", one_line(file), error.message)
+            FolderError::NotYaml { file: file.into(), line, column, message: error.message.to_string() }
         };
         let loaded = yaml::load(piece).map_err(|error| unreadable(&error))?;
         loaded.dropped.as_ref().map_or(Ok(()), |error| Err(unreadable(error)))?;

@@ -5,7 +5,7 @@ mod stream;
 
 use serde_json::Value;
 
-pub use folder::{FolderPlan, ObjectChange, is_rendered_path, plan_folder};
+pub use folder::{FolderError, FolderPlan, ObjectChange, is_rendered_path, plan_folder};
 pub use stream::{is_resource_list, render_stream, run_function};
 
 use crate::engine::{Finding, RuleSet};

@@ -33,7 +33,7 @@ pub fn resolved_profile(profile: &Profile) -> Value {
 
 /// With the profile as data, for one that extends it. `chain` has the paths of those that led here.
 fn resolve(source: &Source, read: Read<'_>, chain: &mut Vec<String>) -> Result<(Profile, Value), ProfileError> {
-    let here = |problems: Invalid| ProfileError::Invalid { file: source.clone(), problems };
+    let here = |problems: Invalid| ProfileError::Invalid { file: Box::new(source.clone()), problems };
     let refuse = |errors: FieldErrors| here(Invalid::from(errors).located_in(&source.text));
     let mut own = read_document(&source.text, |root| Ok::<_, Invalid>(root.to_json())).map_err(here)?;
     let Some(named) = own.as_object_mut().and_then(|map| map.remove(EXTENDS)) else {

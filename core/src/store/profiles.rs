@@ -34,7 +34,7 @@ pub enum ProfileError {
     },
     /// The file that is at fault may be one that the profile extends.
     Invalid {
-        file: Source,
+        file: Box<Source>,
         problems: Invalid,
     },
 }
@@ -90,7 +90,8 @@ pub fn read_nearest_profile(path: &str, read: &dyn Fn(&str) -> io::Result<Source
     match (twin != path).then(|| read(&twin)) {
         Some(Ok(file)) => {
             let message = format!("there is a {} in this folder too", PROFILE_FILES[0]);
-            Err(ProfileError::Invalid { file, problems: FieldErrors::one("", message, "keep one of the two").into() })
+            let problems = FieldErrors::one("", message, "keep one of the two").into();
+            Err(ProfileError::Invalid { file: Box::new(file), problems })
         }
         _ => read_profile(&source, read),
     }

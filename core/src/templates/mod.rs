@@ -14,11 +14,12 @@ mod translators;
 use serde_json::Value;
 
 pub(crate) use chart::check_nothing_dropped;
-pub use chart::{ChartRequest, Helm, NoHelm};
+pub use chart::{ChartRequest, Helm, HelmError, NoHelm};
 pub use files::File;
 pub use namespace::NamespaceNotice;
 pub(crate) use overlay::with_overlays;
 pub(crate) use translators::files::keys as file_keys;
+pub(crate) use translators::standard_telemetry;
 
 use crate::spec::ResolvedAgent;
 

@@ -14,8 +14,10 @@ use crate::trace::Tracer;
 /// Folders of a chart whose values are for testing it.
 const NEVER_DEPLOYED: [&str; 3] = ["ci/", "tests/", "."];
 
+type Releases<'a> = Vec<(&'a Target, &'a Ruling)>;
+
 pub(super) fn rule(tracer: &Tracer<'_>, rulings: &[Ruling]) -> Ruling {
-    let mut charts: BTreeMap<&str, (&Chart, Vec<(&Target, &Ruling)>)> = BTreeMap::new();
+    let mut charts: BTreeMap<&str, (&Chart, Releases<'_>)> = BTreeMap::new();
     for (target, one) in rulings.iter().filter_map(|one| Some((&tracer.targets[one.target?], one))) {
         if let Some((_, chart)) = target.local_release() {
             charts.entry(&chart.folder).or_insert((chart, Vec::new())).1.push((target, one));

@@ -9,22 +9,22 @@ pub(super) mod words;
 use anyhow::Result;
 use plimsoll_core::fleet::Fleet;
 
-use super::print_styled;
+use super::{Notation, print_as, print_styled};
 use crate::args::FleetFormat;
 
 pub fn print(fleet: &Fleet, format: FleetFormat) -> Result<()> {
     match format {
         FleetFormat::Text => print_styled(&text(fleet)),
-        FleetFormat::Json => super::print(serde_json::to_string_pretty(fleet)? + "\n"),
+        FleetFormat::Json => print_as(Notation::Json, &(serde_json::to_string_pretty(fleet)? + "\n")),
         FleetFormat::Csv => {
             // A sheet has one table, so what belongs to no row must be said beside it.
             if !fleet.other_findings.is_empty() {
                 super::note(format_args!("note: {}; the other formats list them", words::other_findings(fleet)));
             }
-            super::print(csv::sheet(fleet)?)
+            print_as(Notation::Text, &String::from_utf8(csv::sheet(fleet)?)?)
         }
-        FleetFormat::Markdown => super::print(markdown::document(fleet)),
-        FleetFormat::Html => super::print(html::page(fleet)),
+        FleetFormat::Markdown => print_as(Notation::Text, &markdown::document(fleet)),
+        FleetFormat::Html => print_as(Notation::Markup, &html::page(fleet)),
     }
 }
 

@@ -55,11 +55,9 @@ impl<'t> WrittenDocument<'_, 't> {
     fn rows(&self) -> Vec<Row> {
         let mut rows = Vec::new();
         if let Ok(document) = Document::from_node(self.object.root) {
-            let mut environments = document.environments(self.rules.profile);
-            if self.is_live() {
-                environments.truncate(1);
-            }
-            rows.extend(environments.into_iter().flat_map(|environment| self.rows_in(&document, environment)));
+            let environments = document.in_each_environment(self.rules.profile);
+            let environments = environments.take(if self.is_live() { 1 } else { usize::MAX });
+            rows.extend(environments.flat_map(|(environment, document)| self.rows_in(&document, environment)));
         }
         if rows.is_empty() {
             rows.push(Row { documents: vec![self.origin(Vec::new())], ..self.not_rendered(self.object.name) });

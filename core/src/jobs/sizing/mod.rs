@@ -7,6 +7,7 @@ mod options;
 mod queries;
 
 use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
 
 use serde::Serialize;
 
@@ -39,7 +40,7 @@ pub struct Advice {
     pub target: Option<String>,
     /// The size that it has now.
     pub size: Fact<String>,
-    pub verdict: Verdict,
+    pub verdict: Recommendation,
     pub usage: Option<Usage>,
     /// The smallest size that fits.
     pub fit: Option<Fit>,
@@ -50,7 +51,7 @@ pub struct Advice {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Verdict {
+pub enum Recommendation {
     Keep,
     Change,
     NoneFits,
@@ -59,42 +60,64 @@ pub enum Verdict {
     Unknown,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum SizingError<E> {
+    #[error(transparent)]
+    Query(E),
+    #[error("no agent is in the environment {}; use {}", show(.asked), one_of(.known))]
+    UnknownEnvironment { asked: String, known: Vec<String> },
+}
+
+/// Why an agent's series cannot be found.
+#[derive(Debug, thiserror::Error)]
+enum Unidentified {
+    #[error("its workload is not known; `plimsoll report` says why")]
+    NoWorkload,
+    #[error("its name is only known once it is deployed; if a variable is in it, give that with `--var`")]
+    NoName,
+    #[error("it has this name in several targets or folders; name the path of the one that this Prometheus watches")]
+    InSeveralTargets,
+    #[error("it has this name in several environments; give `--environment` for the one that this Prometheus watches")]
+    InSeveralEnvironments,
+}
+
 /// `ask` runs one instant query.
 ///
 /// # Errors
 /// The first of `ask`, or that no agent is in the environment that was asked for.
-pub fn advise(
+pub fn advise<E>(
     fleet: &Fleet,
     options: &SizingOptions,
-    ask: &mut dyn FnMut(&str) -> Result<Answer, String>,
-) -> Result<Sizing, String> {
+    ask: &mut dyn FnMut(&str) -> Result<Answer, E>,
+) -> Result<Sizing, SizingError<E>> {
     let rows = in_environment(fleet, options.environment.as_deref())?;
     let subjects = subjects(&rows);
-    let found = evidence::gather(subjects.iter().flatten().copied().collect(), options, ask)?;
+    let found =
+        evidence::gather(subjects.iter().flatten().copied().collect(), options, ask).map_err(SizingError::Query)?;
     let advice = rows.iter().zip(subjects).map(|(row, subject)| match subject {
         Ok(subject) => judge(row, subject.running, &found.by_workload[&subject.workload()], options.window, fleet),
-        Err(why) => Advice::without_size(row, Verdict::Unknown, why),
+        Err(why) => Advice::without_size(row, Recommendation::Unknown, why),
     });
     let agents = advice.collect();
     Ok(Sizing { version: 1, window_hours: options.window.hours(), agents, warnings: found.warnings })
 }
 
 /// An agent whose environment is not known may be in any.
-fn in_environment<'a>(fleet: &'a Fleet, asked: Option<&str>) -> Result<Vec<&'a Row>, String> {
+fn in_environment<'a, E>(fleet: &'a Fleet, asked: Option<&str>) -> Result<Vec<&'a Row>, SizingError<E>> {
     let Some(asked) = asked else { return Ok(fleet.agents.iter().collect()) };
     let rows = fleet.agents.iter().filter(|row| row.environment.known().is_none_or(|own| own == asked));
     let rows: Vec<_> = rows.collect();
     if rows.is_empty() && !fleet.agents.is_empty() {
-        let mut known: Vec<_> = fleet.agents.iter().filter_map(|row| row.environment.known()).collect();
+        let mut known: Vec<_> = fleet.agents.iter().filter_map(|row| row.environment.known().cloned()).collect();
         known.sort();
         known.dedup();
-        return Err(format!("no agent is in the environment {}; use {}", show(asked), one_of(&known)));
+        return Err(SizingError::UnknownEnvironment { asked: asked.into(), known });
     }
     Ok(rows)
 }
 
 /// For each row, what to ask Prometheus about, or why its series cannot be found.
-fn subjects<'a>(rows: &[&'a Row]) -> Vec<Result<Subject<'a>, String>> {
+fn subjects<'a>(rows: &[&'a Row]) -> Vec<Result<Subject<'a>, Unidentified>> {
     let subject =
         |row: &'a Row| Some(Subject { namespace: &row.namespace, kind: &row.kind, running: row.running.as_ref()? });
     let mut copies: HashMap<_, Vec<&Row>> = HashMap::new();
@@ -102,35 +125,29 @@ fn subjects<'a>(rows: &[&'a Row]) -> Vec<Result<Subject<'a>, String>> {
         copies.entry(subject(row).map(|subject| subject.workload())).or_default().push(row);
     }
     let identify = |row: &&'a Row| {
-        let subject = subject(row).ok_or("its workload is not known; `plimsoll report` says why")?;
+        let subject = subject(row).ok_or(Unidentified::NoWorkload)?;
         let names = [subject.namespace, &subject.running.workload, &subject.running.container];
         if names.iter().any(|name| name.is_empty() || name.ends_with('-') || variables::is_unknown(name)) {
-            return Err(
-                "its name is only known once it is deployed; if a variable is in it, give that with `--var`".into()
-            );
+            return Err(Unidentified::NoName);
         }
         let copies = &copies[&Some(subject.workload())];
         if copies.len() == 1 {
             return Ok(subject);
         }
         let environments: HashSet<_> = copies.iter().filter_map(|copy| copy.environment.known()).collect();
-        let (places, remedy) = match environments.len() {
-            0 | 1 => ("targets or folders", "name the path of"),
-            _ => ("environments", "give `--environment` for"),
-        };
-        Err(format!("it has this name in several {places}; {remedy} the one that this Prometheus watches"))
+        Err(if environments.len() > 1 { Unidentified::InSeveralEnvironments } else { Unidentified::InSeveralTargets })
     };
     rows.iter().map(identify).collect()
 }
 
 fn judge(row: &Row, running: &Running, evidence: &Evidence, window: Window, fleet: &Fleet) -> Advice {
     if let Some(doubt) = evidence.doubt() {
-        return Advice::without_size(row, Verdict::Unknown, doubt);
+        return Advice::without_size(row, Recommendation::Unknown, doubt);
     }
     let may_be_idle = !running.serves || row.pods.known().is_some_and(|pods| pods.min == 0);
     let usage = match evidence.usage(window, may_be_idle) {
         Ok(usage) => usage,
-        Err(lack) => return Advice::without_size(row, Verdict::TooLittleData, lack),
+        Err(lack) => return Advice::without_size(row, Recommendation::TooLittleData, lack),
     };
 
     let limits =
@@ -138,23 +155,25 @@ fn judge(row: &Row, running: &Running, evidence: &Evidence, window: Window, flee
     let (needs, mut notes) = fit::needs(&usage, running, limits, evidence.amount(Measure::UnexplainedRestarts));
     let fit = fit::smallest(needs, &usage, row, running);
     let verdict = match &fit {
-        None => Verdict::NoneFits,
-        Some(fit) if row.size.known() == Some(&fit.size) && fit::covers(running, needs) => Verdict::Keep,
-        Some(_) => Verdict::Change,
+        None => Recommendation::NoneFits,
+        Some(fit) if row.size.known() == Some(&fit.size) && fit::covers(running, needs) => Recommendation::Keep,
+        Some(_) => Recommendation::Change,
     };
-    let change = fit.as_ref().filter(|_| verdict == Verdict::Change).and_then(|fit| change::to(fit, running));
+    let change = fit.as_ref().filter(|_| verdict == Recommendation::Change).and_then(|fit| change::to(fit, running));
     match verdict {
-        Verdict::NoneFits => notes.push(format!("no size of the profile has what it needs: {}", fit::describe(needs))),
-        Verdict::Change => notes.extend(change::side_effects(row, running, change.as_ref(), fleet)),
+        Recommendation::NoneFits => {
+            notes.push(format!("no size of the profile has what it needs: {}", fit::describe(needs)));
+        }
+        Recommendation::Change => notes.extend(change::side_effects(row, running, change.as_ref(), fleet)),
         _ => {}
     }
     // What is kept may be anywhere in its size's range, so the headroom is that of the amounts as they are.
-    let fit = if verdict == Verdict::Keep { fit.map(|fit| fit.with_own_amounts(running, &usage)) } else { fit };
+    let fit = if verdict == Recommendation::Keep { fit.map(|fit| fit.with_own_amounts(running, &usage)) } else { fit };
     Advice { usage: Some(usage), fit, change, notes, ..Advice::about(row, verdict) }
 }
 
 impl Advice {
-    fn about(row: &Row, verdict: Verdict) -> Self {
+    fn about(row: &Row, verdict: Recommendation) -> Self {
         Self {
             namespace: row.namespace.clone(),
             name: row.name.clone(),
@@ -169,7 +188,7 @@ impl Advice {
         }
     }
 
-    fn without_size(row: &Row, verdict: Verdict, why: String) -> Self {
-        Self { notes: vec![why], ..Self::about(row, verdict) }
+    fn without_size(row: &Row, verdict: Recommendation, why: impl Display) -> Self {
+        Self { notes: vec![why.to_string()], ..Self::about(row, verdict) }
     }
 }

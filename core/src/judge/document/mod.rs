@@ -85,9 +85,9 @@ fn errors_in_every_environment(
     agents: &mut Vec<RenderedAgent>,
 ) -> FieldErrors {
     let (mut all, mut seen) = (FieldErrors::default(), HashSet::new());
-    for environment in document.environments(rules.profile) {
+    for (environment, document) in document.in_each_environment(rules.profile) {
         let destination = Destination { namespace: Some(namespace), environment };
-        let built = build(document, rules, destination, Depth::Templates);
+        let built = build(&document, rules, destination, Depth::Templates);
         RenderedAgent::add(agents, &built);
         let mut errors = built.errors.0;
         errors.retain(|error| !seen.contains(&error.headline()));
@@ -129,7 +129,10 @@ fn build_agent(
 ) -> (Option<Output>, FieldErrors) {
     let flattened = match agent.flatten(rules.profile, destination.environment) {
         Ok(flattened) => flattened,
-        Err(errors) => return (None, errors),
+        Err(mut errors) => {
+            agent.metadata.check(&mut errors);
+            return (None, errors);
+        }
     };
     let (output, mut errors) = build_flattened(&flattened.agent, rules, destination.namespace, depth);
     flattened.relocate(&mut errors);

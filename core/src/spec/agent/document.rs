@@ -1,21 +1,25 @@
 //! Agents and Pipelines as stored documents: `apiVersion`, `kind`, `metadata` and `spec`.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::layers::check_environments;
 use super::{Agent, AgentSpec, DEFAULT_ENVIRONMENT, Pipeline, refuse_bare_dates};
 use crate::k8s::names;
 use crate::spec::Profile;
 use crate::spec::standard::WAIVERS;
-use crate::syntax::{FieldErrors, Invalid, Node, Path, one_of, problem, read_document, show};
+use crate::syntax::{FieldErrors, Invalid, Node, Path, one_of, problem, read_document, show, typed};
 
 pub const API_VERSION: &str = "plimsoll.dev/v1alpha1";
 /// The annotation by which kustomize runs a program on a document.
 pub(crate) const FUNCTION: &str = "config.kubernetes.io/function";
 
+const OWN_METADATA: [&str; 4] = ["name", "namespace", "labels", "annotations"];
 /// What else Kubernetes has in `metadata`, so that the output of `kubectl get` can be read.
 const OTHER_METADATA: [&str; 11] = [
     "creationTimestamp",
@@ -69,12 +73,9 @@ impl Metadata {
         Self { name, namespace, ..Self::default() }
     }
 
-    pub(super) fn check(&self, errors: &mut FieldErrors) {
+    pub(crate) fn check(&self, errors: &mut FieldErrors) {
         errors.require_format("metadata.name", &self.name, names::SERVICE);
-        for key in self.other.keys().filter(|key| !OTHER_METADATA.contains(&key.as_str())) {
-            let help = "use `name`, `namespace`, `labels` or `annotations`";
-            errors.add(Path::from("metadata").key(key), format!("unknown key {}", show(key)), help);
-        }
+        check_metadata_keys(self.other.keys().map(String::as_str), errors);
         for (key, value) in self.labels.iter().flatten() {
             let path = Path::from("metadata.labels").key(key);
             errors.require_format(&path, key, names::QUALIFIED);
@@ -109,7 +110,30 @@ struct Envelope<S> {
 }
 
 fn open<S: DeserializeOwned>(root: Node<'_>) -> Result<(Metadata, S), FieldErrors> {
-    problem::read(root).map(|envelope: Envelope<S>| (envelope.metadata, envelope.spec))
+    let read = problem::read_all(root, typed::<Envelope<S>>);
+    read.map(|envelope| (envelope.metadata, envelope.spec)).map_err(|mut errors| {
+        errors.append_others(check_untyped_parts(root));
+        errors
+    })
+}
+
+/// Reading takes any key in `metadata` and in an environment, and a document that it refuses gets no later check.
+fn check_untyped_parts(root: Node<'_>) -> FieldErrors {
+    let mut errors = FieldErrors::default();
+    check_metadata_keys(root.get("metadata").entries().map(|entry| entry.key()), &mut errors);
+    let modules = root.at("spec.modules").items().enumerate();
+    let of_modules = modules.map(|(index, module)| (Path::from("spec.modules").index(index).key("spec"), module));
+    for (path, holder) in [("spec".into(), root)].into_iter().chain(of_modules) {
+        errors.append(check_environments(&holder.get("spec").entries_to_json()).below(&path));
+    }
+    errors
+}
+
+fn check_metadata_keys<'a>(keys: impl Iterator<Item = &'a str>, errors: &mut FieldErrors) {
+    for key in keys.filter(|key| !OWN_METADATA.contains(key) && !OTHER_METADATA.contains(key)) {
+        let help = format!("use {}", one_of(&OWN_METADATA));
+        errors.add(Path::from("metadata").key(key), format!("unknown key {}", show(key)), help);
+    }
 }
 
 impl Document {
@@ -154,11 +178,42 @@ impl Document {
         }
     }
 
+    fn specs_mut(&mut self) -> Vec<&mut AgentSpec> {
+        match self {
+            Self::Agent(agent) => vec![&mut agent.spec],
+            Self::Pipeline(pipeline) => pipeline.spec.modules.iter_mut().map(|module| &mut module.spec).collect(),
+        }
+    }
+
     /// `None` for its default environment, and then each that it or the profile lists.
     pub(crate) fn environments<'a>(&'a self, profile: &'a Profile) -> Vec<Option<&'a str>> {
         let listed: BTreeSet<_> = self.specs().into_iter().flat_map(|spec| spec.listed_environments(profile)).collect();
         let is_default = |name: &&str| self.specs().iter().all(|spec| spec.default_environment(profile) == *name);
         [None].into_iter().chain(listed.into_iter().filter(|name| !is_default(name)).map(Some)).collect()
+    }
+
+    /// Each of its [`environments`](Self::environments), with a document that builds there as this one does.
+    ///
+    /// Building reads every environment, so after the first, each document is cut down to its own.
+    pub(crate) fn in_each_environment<'a>(
+        &'a self,
+        profile: &'a Profile,
+    ) -> impl Iterator<Item = (Option<&'a str>, Cow<'a, Self>)> {
+        let shared = LazyCell::new(|| {
+            let mut shared = self.clone();
+            for (spec, whole) in shared.specs_mut().into_iter().zip(self.specs()) {
+                spec.environments = whole.malformed_environment().map(owned).into_iter().collect();
+            }
+            shared
+        });
+        self.environments(profile).into_iter().map(move |environment| {
+            let Some(name) = environment else { return (None, Cow::Borrowed(self)) };
+            let mut document = Self::clone(&shared);
+            for (spec, whole) in document.specs_mut().into_iter().zip(self.specs()) {
+                spec.environments.extend(whole.environments.get_key_value(name).map(owned));
+            }
+            (environment, Cow::Owned(document))
+        })
     }
 
     /// Where a document lists environments, any other but its default is taken for a misspelling.
@@ -198,6 +253,10 @@ impl Document {
             _ => Err(FieldErrors::one("kind", found("kind"), "use `Agent` or `Pipeline`")),
         }
     }
+}
+
+fn owned((name, part): (&String, &Value)) -> (String, Value) {
+    (name.clone(), part.clone())
 }
 
 impl Agent {

@@ -9,10 +9,10 @@ use super::{Agent, AgentSpec, DEFAULT_ENVIRONMENT, ResolvedAgent};
 use crate::k8s::names::{self, Format};
 use crate::spec::standard::LOG_LEVEL;
 use crate::spec::{Profile, SIZE, TYPE};
-use crate::syntax::{FieldError, FieldErrors, Path, Step, problem};
+use crate::syntax::{FieldError, FieldErrors, Path, Step, problem, typed};
 
 /// Some of a spec's fields, as they are written.
-pub(crate) type Part = Map<String, Value>;
+pub(crate) type PartialSpec = Map<String, Value>;
 
 const ENVIRONMENTS: &str = "environments";
 const SIDECARS: &str = "sidecars";
@@ -24,7 +24,7 @@ pub(crate) struct Flattened {
     /// It has no `environments`, and the profile's defaults are filled in.
     pub agent: Agent,
     /// What its spec was made of, strongest first, each with its place in the document. The defaults have none.
-    layers: Vec<(Option<Path>, Part)>,
+    layers: Vec<(Option<Path>, PartialSpec)>,
 }
 
 impl AgentSpec {
@@ -39,6 +39,21 @@ impl AgentSpec {
         let of_profile = profile.defaults.get(ENVIRONMENTS).and_then(Value::as_object).into_iter().flat_map(Map::keys);
         self.environments.keys().chain(of_profile).map(String::as_str)
     }
+
+    pub(super) fn check_environments(&self) -> FieldErrors {
+        let mut errors = FieldErrors::default();
+        self.environments.iter().for_each(|(name, part)| check_environment(name, part, &mut errors));
+        errors.below(&"spec".into())
+    }
+
+    /// The first of its environments that is malformed, which keeps it from being built in any.
+    pub(super) fn malformed_environment(&self) -> Option<(&String, &Value)> {
+        self.environments.iter().find(|(name, part)| {
+            let mut errors = FieldErrors::default();
+            check_environment(name, part, &mut errors);
+            !errors.is_empty()
+        })
+    }
 }
 
 impl Agent {
@@ -49,10 +64,12 @@ impl Agent {
         }
         let environment = asked.unwrap_or(self.spec.default_environment(profile));
         let mut own = to_part(json!(self.spec));
-        check_environments(&own).below(&"spec".into()).or(())?;
+        self.spec.check_environments().or(())?;
         let part = take_environment(&mut own, environment);
-        let mut defaults = profile.defaults.clone();
-        let defaults_here = take_environment(&mut defaults, environment);
+        let everywhere = profile.defaults.iter().filter(|(key, _)| *key != ENVIRONMENTS);
+        let mut defaults: PartialSpec = everywhere.map(|(key, value)| (key.clone(), value.clone())).collect();
+        let defaults_here = profile.defaults.get(ENVIRONMENTS).and_then(|all| all.get(environment));
+        let defaults_here = to_part(defaults_here.cloned().unwrap_or_default());
         lay(&mut defaults, &defaults_here, profile);
 
         let chosen =
@@ -89,8 +106,9 @@ impl Flattened {
         for FieldError { path, message, .. } in
             errors.0.iter_mut().filter(|error| error.path.starts_with(&"spec".into()))
         {
-            let find =
-                |(place, layer): &(Option<Path>, Part)| Some((place.clone(), self.path_in(layer, &path.0[1..])?));
+            let find = |(place, layer): &(Option<Path>, PartialSpec)| {
+                Some((place.clone(), self.path_in(layer, &path.0[1..])?))
+            };
             match self.layers.iter().find_map(find) {
                 Some((Some(place), below)) => *path = place.extended(&below),
                 Some((None, _)) => message.push_str(" (from the profile's `defaults`)"),
@@ -100,7 +118,7 @@ impl Flattened {
     }
 
     /// The way to the same field in a layer, if that has it.
-    fn path_in(&self, layer: &Part, steps: &[Step]) -> Option<Path> {
+    fn path_in(&self, layer: &PartialSpec, steps: &[Step]) -> Option<Path> {
         let (mut steps, mut value) = (steps.to_vec(), layer.get(steps.first()?.name())?);
         if let [Step::Key(key), Step::Index(index), ..] = &mut steps[..]
             && key == SIDECARS
@@ -121,11 +139,7 @@ impl Flattened {
 impl Profile {
     /// Only what reads the profile from its file checks this, since the policy has no use for defaults.
     pub(crate) fn check_defaults(&self, errors: &mut FieldErrors) {
-        let mut own = self.defaults.clone();
-        let mut found = check_environments(&own);
-        found.require(!own.contains_key("role"), "role", "is what each Agent says of itself", "take it out");
-        own.remove(ENVIRONMENTS);
-        found.append(read_spec(own).err().unwrap_or_default());
+        let mut found = check_shape_of_defaults(self.defaults.clone());
         let agent = Agent::new("any", "any");
         let environments = agent.spec.listed_environments(self).map(Some).chain([None]).filter(|_| found.is_empty());
         let mut seen = BTreeSet::new();
@@ -142,39 +156,49 @@ impl Profile {
     }
 }
 
-fn to_part(value: Value) -> Part {
-    if let Value::Object(part) = value { part } else { Part::new() }
+pub(crate) fn check_shape_of_defaults(mut defaults: PartialSpec) -> FieldErrors {
+    let mut errors = check_environments(&defaults);
+    errors.require(!defaults.contains_key("role"), "role", "is what each Agent says of itself", "take it out");
+    defaults.remove(ENVIRONMENTS);
+    errors.append(read_spec(defaults).err().unwrap_or_default());
+    errors
 }
 
-fn take_environment(spec: &mut Part, name: &str) -> Part {
+fn to_part(value: Value) -> PartialSpec {
+    if let Value::Object(part) = value { part } else { PartialSpec::new() }
+}
+
+fn take_environment(spec: &mut PartialSpec, name: &str) -> PartialSpec {
     to_part(spec.remove(ENVIRONMENTS).and_then(|mut all| Some(all.get_mut(name)?.take())).unwrap_or_default())
 }
 
 /// A part need not have a role.
-fn read_spec(mut part: Part) -> Result<AgentSpec, FieldErrors> {
+fn read_spec(mut part: PartialSpec) -> Result<AgentSpec, FieldErrors> {
     part.entry("role").or_insert("".into());
-    problem::read_json(Value::Object(part).to_string().as_bytes(), problem::read)
+    problem::read_json(Value::Object(part).to_string().as_bytes(), |root| problem::read_all(root, typed))
 }
 
 /// Every environment must at least have a spec's shape, so that a misspelt key does not wait for the day of its release.
-fn check_environments(spec: &Part) -> FieldErrors {
+pub(super) fn check_environments(spec: &PartialSpec) -> FieldErrors {
     let (mut errors, all) = (FieldErrors::default(), spec.get(ENVIRONMENTS).unwrap_or(&Value::Null));
     errors.require(all.is_object() || all.is_null(), ENVIRONMENTS, "is no mapping", "give each name some fields");
-    for (name, part) in all.as_object().into_iter().flatten() {
-        let path = Path::from(ENVIRONMENTS).key(name);
-        errors.require_format(&path, name, ENVIRONMENT_NAME);
-        errors.require(part.is_object() || part.is_null(), &path, "is no mapping", "give it some fields of a spec");
-        for key in ["environment", ENVIRONMENTS] {
-            errors.require(part[key].is_null(), path.key(key), "cannot differ by environment", "take it out");
-        }
-        errors.append(read_spec(to_part(part.clone())).err().unwrap_or_default().below(&path));
-    }
+    all.as_object().into_iter().flatten().for_each(|(name, part)| check_environment(name, part, &mut errors));
     errors
 }
 
+fn check_environment(name: &str, part: &Value, errors: &mut FieldErrors) {
+    let path = Path::from(ENVIRONMENTS).key(name);
+    errors.require_format(&path, name, ENVIRONMENT_NAME);
+    errors.require(part.is_object() || part.is_null(), &path, "is no mapping", "give it some fields of a spec");
+    for key in ["environment", ENVIRONMENTS] {
+        errors.require(part[key].is_null(), path.key(key), "cannot differ by environment", "take it out");
+    }
+    errors.append(read_spec(to_part(part.clone())).err().unwrap_or_default().below(&path));
+}
+
 /// A trait that an Agent names is its own choice, and so beats a default. One that it merely gets does not.
-fn yield_to_named_traits(defaults: &mut Part, spec: &Part, profile: &Profile) {
-    fn remove_fields(from: &mut Part, given: &Part) {
+fn yield_to_named_traits(defaults: &mut PartialSpec, spec: &PartialSpec, profile: &Profile) {
+    fn remove_fields(from: &mut PartialSpec, given: &PartialSpec) {
         from.retain(|key, value| match (value, given.get(key)) {
             (Value::Object(inner), Some(Value::Object(given))) => {
                 remove_fields(inner, given);
@@ -198,7 +222,7 @@ fn yield_to_named_traits(defaults: &mut Part, spec: &Part, profile: &Profile) {
 }
 
 /// Puts `over` on `base`, and takes out of `base` what says the same in another way.
-fn lay(base: &mut Part, over: &Part, profile: &Profile) {
+fn lay(base: &mut PartialSpec, over: &PartialSpec, profile: &Profile) {
     for (key, rival) in [("replicas", "autoscale"), ("autoscale", "replicas")] {
         if over.get(key).is_some_and(|value| !value.is_null()) {
             base.remove(rival);
@@ -209,7 +233,7 @@ fn lay(base: &mut Part, over: &Part, profile: &Profile) {
 }
 
 /// A variable may come from `config`, from `secrets`, or from a field of its own.
-fn remove_rival_variables(base: &mut Part, over: &Part, profile: &Profile) {
+fn remove_rival_variables(base: &mut PartialSpec, over: &PartialSpec, profile: &Profile) {
     let fields = [
         ("modelName", &*profile.model_name_key),
         ("modelVersion", &profile.model_version_key),
@@ -227,7 +251,7 @@ fn remove_rival_variables(base: &mut Part, over: &Part, profile: &Profile) {
 }
 
 /// Mappings merge by key and sidecars by name. Any other list replaces, as does an empty one. Null is absent.
-fn merge(base: &mut Part, over: &Part) {
+fn merge(base: &mut PartialSpec, over: &PartialSpec) {
     for (key, value) in over.iter().filter(|(_, value)| !value.is_null()) {
         match (base.get_mut(key), value) {
             (Some(Value::Object(base)), Value::Object(over)) => merge(base, over),

@@ -6,33 +6,40 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 
 use super::{Shape, Span, Tree};
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum JsonError {
+    #[error(transparent)]
+    Encoding(#[from] std::str::Utf8Error),
+    #[error(transparent)]
+    Syntax(#[from] serde_json::Error),
+}
+
 impl<'s> Tree<'s> {
-    pub fn from_json(json: &'s [u8]) -> Result<Self, String> {
+    pub fn from_json(json: &'s [u8]) -> Result<Self, JsonError> {
         // Checking all the bytes at once is much faster than string by string.
-        let json = std::str::from_utf8(json).map_err(|error| error.to_string())?;
+        let json = std::str::from_utf8(json)?;
         // In a new instance, each page that is touched costs as much as reading a kilobyte. The slots come last on the heap,
         // where they can grow and shrink in place.
         let mut tree = Self { source: json, ..Self::with_capacity(0, 128) };
         tree.slots.reserve_exact(json.len() / 32);
         let mut reader = serde_json::Deserializer::from_str(json);
-        Place { tree: &mut tree, parent: 0, key: Span::default(), index: 0 }
+        NextValue { tree: &mut tree, parent: 0, key: Span::default(), index: 0 }
             .deserialize(&mut reader)
-            .and_then(|()| reader.end())
-            .map_err(|error| error.to_string())?;
+            .and_then(|()| reader.end())?;
         tree.slots.shrink_to_fit();
         Ok(tree)
     }
 }
 
 /// Where the next value goes.
-struct Place<'a, 's> {
+struct NextValue<'a, 's> {
     tree: &'a mut Tree<'s>,
     parent: u32,
     key: Span,
     index: u32,
 }
 
-impl Place<'_, '_> {
+impl NextValue<'_, '_> {
     fn push(&mut self, shape: Shape, text: &str) -> u32 {
         self.tree.push(self.parent, self.key, self.index, shape, text)
     }
@@ -49,7 +56,7 @@ impl Place<'_, '_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Place<'_, '_> {
+impl<'de> DeserializeSeed<'de> for NextValue<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<(), D::Error> {
@@ -57,7 +64,7 @@ impl<'de> DeserializeSeed<'de> for Place<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for Place<'_, '_> {
+impl<'de> Visitor<'de> for NextValue<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -91,7 +98,7 @@ impl<'de> Visitor<'de> for Place<'_, '_> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
         let parent = self.push(Shape::List, "");
         let mut index = 0;
-        while items.next_element_seed(Place { tree: self.tree, parent, key: Span::default(), index })?.is_some() {
+        while items.next_element_seed(NextValue { tree: self.tree, parent, key: Span::default(), index })?.is_some() {
             index += 1;
         }
         self.tree.close(parent);
@@ -100,11 +107,11 @@ impl<'de> Visitor<'de> for Place<'_, '_> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<(), A::Error> {
         let parent = self.push(Shape::Map, "");
-        while let Some(key) = entries.next_key_seed(Key(self.tree))? {
+        while let Some(key) = entries.next_key_seed(NextKey(self.tree))? {
             if self.skips(key) {
                 entries.next_value::<IgnoredAny>()?;
             } else {
-                entries.next_value_seed(Place { tree: self.tree, parent, key, index: 0 })?;
+                entries.next_value_seed(NextValue { tree: self.tree, parent, key, index: 0 })?;
             }
         }
         self.tree.close(parent);
@@ -112,9 +119,9 @@ impl<'de> Visitor<'de> for Place<'_, '_> {
     }
 }
 
-struct Key<'a, 's>(&'a mut Tree<'s>);
+struct NextKey<'a, 's>(&'a mut Tree<'s>);
 
-impl<'de> DeserializeSeed<'de> for Key<'_, '_> {
+impl<'de> DeserializeSeed<'de> for NextKey<'_, '_> {
     type Value = Span;
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Span, D::Error> {
@@ -122,7 +129,7 @@ impl<'de> DeserializeSeed<'de> for Key<'_, '_> {
     }
 }
 
-impl Visitor<'_> for Key<'_, '_> {
+impl Visitor<'_> for NextKey<'_, '_> {
     type Value = Span;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

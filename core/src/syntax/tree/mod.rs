@@ -9,8 +9,9 @@ mod node;
 mod path;
 mod read;
 
-pub(crate) use de::{Mismatch, typed};
+pub(crate) use de::{Mismatch, further_mismatches, typed};
 pub(crate) use index::Index;
+pub(crate) use json::JsonError;
 pub(crate) use node::Node;
 pub(crate) use path::{Path, Step};
 pub(crate) use read::{FromNode, fill_fields, from_fields, from_serde, require_shape};
@@ -72,7 +73,7 @@ pub(crate) enum Style {
 
 /// Where a value and its key stand in their document. Trees read from JSON have none.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Origin {
+pub(crate) struct Spans {
     pub key: Span,
     pub value: Span,
     pub style: Style,
@@ -95,10 +96,10 @@ pub(crate) struct Slot {
     pub shadowed: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Tree<'s> {
     pub slots: Vec<Slot>,
-    pub origins: Vec<Origin>,
+    pub origins: Vec<Spans>,
     /// A text that strings are borrowed from where they can be. Spans count through it, and on through `strings`.
     source: &'s str,
     strings: String,

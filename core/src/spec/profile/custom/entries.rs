@@ -1,5 +1,6 @@
 //! A short mapping that keeps its order. The policy reads these for every request, where a tree's nodes would cost pages.
 
+use std::fmt::Display;
 use std::ops::Deref;
 
 use serde::de::{Deserializer, Error};
@@ -15,9 +16,11 @@ const MAX_ENTRIES: usize = 100;
 pub(crate) struct Entries<K, V>(Vec<(K, V)>);
 
 /// What is read from a key.
-pub(crate) trait Key: Sized {
-    /// An error is worded to follow the key.
-    fn parse(text: &str) -> Result<Self, String>;
+pub(crate) trait ParseKey: Sized {
+    /// It is worded to follow the key.
+    type Error: Display;
+
+    fn parse(text: &str) -> Result<Self, Self::Error>;
 }
 
 impl<K, V> Entries<K, V> {
@@ -40,7 +43,7 @@ impl<K, V> Deref for Entries<K, V> {
     }
 }
 
-impl<K: Key, V: FromNode> FromNode for Entries<K, V> {
+impl<K: ParseKey, V: FromNode> FromNode for Entries<K, V> {
     fn from_node(node: Node<'_>) -> Result<Self, Mismatch> {
         require_shape(node, Shape::Map)?;
         let count = node.entries().count();
@@ -51,7 +54,7 @@ impl<K: Key, V: FromNode> FromNode for Entries<K, V> {
         }
         let mut entries = Vec::with_capacity(count);
         for entry in node.entries() {
-            let key = K::parse(entry.key()).map_err(|message| Mismatch::new(message, "".into()).at(&entry))?;
+            let key = K::parse(entry.key()).map_err(|error| Mismatch::custom(error).at(&entry))?;
             entries.push((key, V::from_node(entry)?));
         }
         Ok(Self(entries))
@@ -64,7 +67,7 @@ impl<K: Serialize, V: Serialize> Serialize for Entries<K, V> {
     }
 }
 
-impl<'de, K: Key, V: FromNode> Deserialize<'de> for Entries<K, V> {
+impl<'de, K: ParseKey, V: FromNode> Deserialize<'de> for Entries<K, V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = Value::deserialize(deserializer)?.to_string();
         let tree = Tree::from_json(json.as_bytes()).map_err(D::Error::custom)?;
