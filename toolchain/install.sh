@@ -80,6 +80,16 @@ need_wasm_bindgen() {
 
 need_clients() { need clients kubectl helm kustomize; }
 
+has_python() { python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; }
+
+# An older Python may be on PATH, so the group's goes before it.
+need_python() {
+  if ! has_python; then
+    install_group python
+    PATH=$tools/python/bin:$PATH
+  fi
+}
+
 need_peers() {
   need peers nvim prometheus
   if ! has yaml-language-server; then
