@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use plimsoll_core::Profile;
 use plimsoll_core::admission::{InstallOptions, Mode, install_manifests};
-use plimsoll_tests::{plimsoll, require, root, run, samples};
+use plimsoll_tests::{plimsoll, root, run, samples};
 use serde_json::{Value, json};
 
 use crate::install::{HOME, helm};
@@ -19,9 +19,7 @@ fn template(file: &str, values: &Value) -> Result<Vec<Value>, String> {
     if ran.code == Some(0) { Ok(documents.collect()) } else { Err(ran.stderr) }
 }
 
-#[test]
-fn its_policy_is_what_the_command_prints() {
-    require!("helm");
+pub fn its_policy_is_what_the_command_prints() {
     let plain = (json!({}), InstallOptions::new(MODULE), json!({"enabled": true, "module": MODULE}));
     let mut options = InstallOptions::new(MODULE);
     (options.mode, options.kubewarden_namespace) = (Mode::Protect, "admission".into());
@@ -47,18 +45,14 @@ fn its_policy_is_what_the_command_prints() {
     }
 }
 
-#[test]
-fn its_policy_is_optional_and_never_governs_a_system_namespace() {
-    require!("helm");
+pub fn its_policy_is_optional_and_never_governs_a_system_namespace() {
     assert!(template("policy.yaml", &json!({})).unwrap_err().contains("could not find template"));
     let values =
         json!({"profile": {"governedNamespaces": ["kube-system"]}, "policy": {"enabled": true, "module": MODULE}});
     assert!(template("policy.yaml", &values).unwrap_err().contains("`kube-system` is a system namespace"));
 }
 
-#[test]
-fn it_takes_a_resolved_profile_and_no_other() {
-    require!("helm");
+pub fn it_takes_a_resolved_profile_and_no_other() {
     let refusal = template("profile.yaml", &json!({"profile": {"extends": "../plimsoll.yaml"}})).unwrap_err();
     assert!(refusal.contains("plimsoll profile"), "{refusal}");
 
@@ -71,9 +65,7 @@ fn it_takes_a_resolved_profile_and_no_other() {
     assert_eq!(Profile::parse(in_cluster.as_str().unwrap()), Profile::parse(&resolved));
 }
 
-#[test]
-fn its_rights_are_cluster_wide_only_on_request() {
-    require!("helm");
+pub fn its_rights_are_cluster_wide_only_on_request() {
     for all in [false, true] {
         let values = json!({"allNamespaces": all});
         let binds_all =

@@ -60,14 +60,18 @@ impl Operator {
     pub fn wait_to_lead(&self) {
         eventually("the operator leads", || (self.metric("synced") == 1.0).then_some(()));
     }
+
+    pub fn print_warnings(&self) {
+        let log = self.daemon.log();
+        let warnings: Vec<_> = log.lines().filter(|line| !line.contains(r#""level":"INFO""#)).collect();
+        eprintln!("the operator's last warnings:\n{}", warnings[warnings.len().saturating_sub(20)..].join("\n"));
+    }
 }
 
 impl Drop for Operator {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            let log = self.daemon.log();
-            let warnings: Vec<_> = log.lines().filter(|line| !line.contains(r#""level":"INFO""#)).collect();
-            eprintln!("the operator's last warnings:\n{}", warnings[warnings.len().saturating_sub(20)..].join("\n"));
+            self.print_warnings();
         }
     }
 }

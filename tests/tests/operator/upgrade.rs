@@ -3,7 +3,7 @@
 //! The fixture is what `kubectl get --show-managed-fields` gave, an object to a line, once that release's chart and operator had
 //! settled. It is a record, and is never made again. The agents `tuned-*` have `OTEL_*` in their config, which now renders otherwise.
 
-use plimsoll_tests::{Cluster, eventually, require, samples};
+use plimsoll_tests::{Cluster, eventually, samples};
 use serde_json::{Value, json};
 
 use crate::children::holds;
@@ -11,9 +11,7 @@ use crate::process::STEADY;
 use crate::stage::{Space, Stage, condition, name, text};
 use crate::waves::pass_wave;
 
-#[test]
-fn what_the_last_release_stored_is_taken_over() {
-    require!("etcd", "etcdctl", "kube-apiserver", "kube-controller-manager", "kubectl", "helm");
+pub fn what_the_last_release_stored_is_taken_over() {
     let recorded = samples::read("tests/fixtures/operator-0.1.0.jsonl");
     let recorded: Vec<Value> = recorded.lines().map(|line| line.parse().unwrap()).collect();
     let of = |kinds: &'static [&str]| recorded.iter().filter(|object| kinds.contains(&text(&object["kind"])));

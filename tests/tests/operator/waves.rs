@@ -1,6 +1,6 @@
 //! A change of the profile, on a fleet that is serving.
 
-use plimsoll_tests::{eventually, require};
+use plimsoll_tests::eventually;
 use serde_json::json;
 
 use crate::install::{Operator, install};
@@ -33,9 +33,7 @@ pub fn pass_wave(space: &Space<'_>, name: &str) {
     });
 }
 
-#[test]
-fn a_bad_profile_stops_at_the_first_wave_and_a_good_one_reaches_all() {
-    require!("etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm");
+pub fn a_bad_profile_stops_at_the_first_wave_and_a_good_one_reaches_all() {
     let stage = Stage::new(json!({}));
     let space = stage.within("agents");
     let until = |names: &[&str], which: &str, reason: &str| {
