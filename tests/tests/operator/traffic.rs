@@ -23,7 +23,9 @@ impl<'a> Traffic<'a> {
         let watches = selectors.map(|(kind, selector)| {
             let mut kubectl = Command::new("kubectl");
             kubectl.env("KUBECONFIG", space.cluster.kubeconfig("admin"));
-            kubectl.args(["get", "--raw", &format!("{}?watch=1&{selector}={app}", space.path(kind, ""))]);
+            // With no version, the server waits for its cache to catch up, and may end the watch with an error instead.
+            let watch = format!("{}?watch=1&resourceVersion=0&{selector}={app}", space.path(kind, ""));
+            kubectl.args(["get", "--raw", &watch]);
             Daemon::start(&mut kubectl, &space.cluster.folder().join(format!("{app}-{kind}.log")))
         });
         let traffic = Self { space, app, watches };
@@ -52,6 +54,7 @@ impl<'a> Traffic<'a> {
         let logs = self.watches.each_ref().map(Daemon::log);
         let mut events: Vec<Value> =
             logs.iter().flat_map(|log| log.lines()).filter_map(|line| line.parse().ok()).collect();
+        assert_eq!(events.iter().find(|event| event["type"] == "ERROR"), None, "a watch has failed");
         events.sort_by_key(|event| text(&event["object"]["metadata"]["resourceVersion"]).parse::<u64>().unwrap());
         let (mut stored, mut moments) = (BTreeMap::new(), Vec::new());
         for event in events {
