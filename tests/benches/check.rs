@@ -4,25 +4,20 @@ mod fleet;
 
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
 
-use plimsoll_tests::{median, plimsoll, require, root, run};
+use plimsoll_tests::cost::Cost;
+use plimsoll_tests::{plimsoll, require, root};
 
 use self::fleet::{OWN_RULES, write_fleet};
 
 const ROUNDS: usize = 9;
 
-/// The seconds and peak MiB of a command that must find each fault.
-fn measure(command: &Command, folder: &Path, agents: usize) -> (f64, f64) {
-    let mut timed = Command::new("time");
-    timed.args(["--format=%M", "--"]).arg(command.get_program()).args(command.get_args()).current_dir(folder);
-    let start = Instant::now();
-    let ran = run(&mut timed, "");
-    let seconds = start.elapsed().as_secs_f64();
+/// The cost of a command that must find each fault.
+fn measure(command: &Command, folder: &Path, agents: usize) -> Cost {
+    let (cost, ran) = Cost::of(command, folder);
     let is_fault = |line: &&str| line.contains("error[service-account]") || line.contains("service-account:");
     assert_eq!((ran.code, ran.stdout.lines().filter(is_fault).count()), (Some(1), agents / 20), "{}", ran.stderr);
-    let kib = ran.stderr.lines().last().and_then(|kib| kib.parse::<f64>().ok()).expect("GNU time's figure");
-    (seconds, kib / 1024.0)
+    cost
 }
 
 fn main() {
@@ -51,7 +46,6 @@ fn main() {
         command
     });
 
-    // They take turns, so that the machine's moods fall on all alike.
     let runs = [
         (&conftest, &small),
         (&folders, &small),
@@ -61,27 +55,23 @@ fn main() {
         (&stream, &small),
         (&stream, &large),
     ];
-    let rounds: Vec<_> =
-        (0..ROUNDS).map(|_| runs.map(|(command, (folder, agents))| measure(command, folder.path(), *agents))).collect();
-    let medians = std::array::from_fn(|index| {
-        let (seconds, memory) = rounds.iter().map(|round| round[index]).unzip();
-        (median(seconds), median(memory))
-    });
-    let [theirs, folders, with_none, with_ten, more_folders, stream, longer_stream] = medians;
+    let round = || runs.map(|(command, (folder, agents))| measure(command, folder.path(), *agents));
+    let [theirs, folders, with_none, with_ten, more_folders, stream, longer_stream] = Cost::medians(ROUNDS, round);
 
-    let row = |what: &str, (seconds, memory): (f64, f64), ratio: String| {
-        println!("| {what} | {:.0} ms | {memory:.0} MiB | {ratio} |", seconds * 1000.0);
-    };
-    let growth =
-        |(large, _): (f64, f64), (small, _): (f64, f64)| format!("{:.1} times the time for 1,000", large / small);
+    let row = |what: &str, cost: Cost, ratio: String| println!("| {what} | {cost} | {ratio} |");
+    let growth = |large: Cost, small: Cost| format!("{:.1} times the time for 1,000", large.seconds / small.seconds);
     println!("| run | time | peak memory | ratio |\n| --- | --: | --: | --- |");
     row("conftest, 1,000 agents in folders", theirs, String::new());
-    row("plimsoll, 1,000 in folders", folders, format!("{:.0} times as fast as conftest", theirs.0 / folders.0));
+    row(
+        "plimsoll, 1,000 in folders",
+        folders,
+        format!("{:.0} times as fast as conftest", theirs.seconds / folders.seconds),
+    );
     row("the same with `--profile`", with_none, String::new());
     row(
         "the same with ten rules of its own",
         with_ten,
-        format!("{:.2} times the time without", with_ten.0 / with_none.0),
+        format!("{:.2} times the time without", with_ten.seconds / with_none.seconds),
     );
     row("plimsoll, 10,000 in folders", more_folders, growth(more_folders, folders));
     row("plimsoll, 1,000 in one stream", stream, String::new());

@@ -1,6 +1,7 @@
 //! What the end-to-end tests and the benchmarks share: the built command and module, and a control plane on loopback.
 
 mod cluster;
+pub mod cost;
 pub mod mutate;
 mod pki;
 mod policy;

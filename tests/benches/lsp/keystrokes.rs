@@ -1,9 +1,5 @@
 //! The time from a keystroke to its diagnostics in a repository of 1,000 agents, against `plimsoll check` on that.
 
-#[path = "../../cli/tests/cli/editor/client.rs"]
-mod client;
-mod fleet;
-
 use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -11,7 +7,8 @@ use std::{fs, thread};
 use plimsoll_tests::{median, plimsoll, run};
 use serde_json::json;
 
-use self::client::Client;
+use crate::client::Client;
+use crate::fleet;
 
 const AGENTS: usize = 1_000;
 const KEYSTROKES: usize = 200;
@@ -39,7 +36,7 @@ fn time_typing(client: &mut Client, root: &Path, file: &str, word: &str) -> Vec<
     times
 }
 
-fn main() {
+pub fn print_table() {
     let folder = tempfile::tempdir().expect("a folder");
     fleet::write_fleet(folder.path(), AGENTS);
     let root = folder.path().join("fleet");
