@@ -11,7 +11,6 @@ use super::island::{DeskView, Props};
 use super::pipeline::PipelinePage;
 use super::profile::ProfilePage;
 use super::share::Share;
-use super::widgets::failure;
 use crate::files::Files;
 use crate::store::{Page, State, use_store};
 use crate::verdict::Checked;
@@ -50,10 +49,8 @@ fn Root(props: &Props) -> Html {
             html!(<Admission files={Files::from_iter(files.clone())} {in_force} />)
         }
         (DeskView::Diagram(files), ..) => {
-            match Checked::of(&Files::from_iter(files.clone()), &in_force.profile, true) {
-                Ok(checked) => html!(<div class="padded">{for checked.rows().iter().filter_map(diagram)}</div>),
-                Err(reason) => failure(&reason),
-            }
+            let checked = Checked::of(&Files::from_iter(files.clone()), &in_force.profile, true);
+            html!(<div class="padded">{for checked.rows().iter().filter_map(diagram)}</div>)
         }
         _ => html!(),
     }

@@ -51,7 +51,8 @@ pub fn Check(Props { files, chosen, report, in_force }: &Props) -> Html {
     use_effect_with(first_found.map(|note| note.file.clone()), |name| {
         name.iter().for_each(|name| Page::Check.show(name));
     });
-    let reported = use_memo(report.clone(), |text| text.as_deref().map(|text| Checked::from_report(text).map(Rc::new)));
+    let read = |text: &str| Checked::from_report(text).map(Rc::new).map_err(|error| error.to_string());
+    let reported = use_memo(report.clone(), |text| text.as_deref().map(read));
 
     let onreveal = use_callback(reveal.setter(), |note: Rc<Note>, reveal| {
         if let Some(name) = show_file(&note.file) {
