@@ -239,7 +239,7 @@ fn fixing_a_base_minds_overlays_that_were_not_named() {
         .write("prod/kustomization.yaml", "resources: [../k8s]\nnamespace: prod")
         .write("prod/plimsoll.yaml", "namespace: prod");
     for line in ["fix k8s --no-build", "fix --no-build"] {
-        assert!(project.run(line).err.contains("another name or namespace"), "{line}");
+        assert!(project.run(line).err.contains("deploys this text in another namespace"), "{line}");
         assert!(project.read(CONFIG).contains("decomposer.prod"));
     }
     project.run("fix k8s --unsafe");
