@@ -271,7 +271,7 @@ fn a_fix_that_would_do_harm_is_withheld_with_its_reason() {
                 + "  s: {why: w, require: {workload.spec.replicas: {maximum: 1}}}",
             "would break another rule",
         ),
-        (sample(&[]), rule("service.spec.type: {const: NodePort}"), "two rules need different values"),
+        (sample(&[]), rule("service.spec.type: {const: NodePort}"), "rules need different values"),
         (commented, rule("container.args: {const: [c]}"), "a comment would be lost"),
     ] {
         let mut options = FixOptions::default();
