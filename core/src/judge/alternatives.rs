@@ -60,7 +60,7 @@ fn is_duplicate<'t>(files: &FileResolver<'t>, other: &Object<'t>, used: &Object<
         && used.is_agent_config(files.profile)
         && !other.is_agent_config(files.profile)
         && files.folder_of(other) == files.folder_of(used);
-    is_addition || other.file.is_none() || files.file_of(other).index == files.file_of(used).index
+    is_addition || files.share_a_file(other, used)
 }
 
 impl<'t> Alternative<'t> {

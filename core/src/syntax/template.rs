@@ -23,6 +23,11 @@ pub(crate) fn has_placeholder(text: &str) -> bool {
     text.contains(PLACEHOLDER)
 }
 
+/// What the `# Source:` line names that Helm puts at the head of a document.
+pub(crate) fn template_of(document: &str) -> Option<&str> {
+    document.lines().next()?.strip_prefix("# Source: ")
+}
+
 impl Action {
     pub fn keyword(&self) -> &str {
         self.code.split([' ', '(', '\n']).next().unwrap_or_default()

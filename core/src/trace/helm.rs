@@ -235,7 +235,15 @@ fn children_for<'t>(node: Node<'t>, hop: Hop<'_>) -> Vec<Node<'t>> {
         Hop::Item(built, position) => {
             let best = node.items().map(|item| likeness(item, built)).max().filter(|best| *best > 0);
             match best {
-                Some(best) => node.items().filter(|item| likeness(*item, built) == best).collect(),
+                Some(best) => {
+                    let mut items: Vec<_> = node.items().filter(|item| likeness(*item, built) == best).collect();
+                    // Twins are printed in the order in which they are written.
+                    let earlier = built.parent().items().take(position);
+                    let twins_before =
+                        earlier.filter(|item| likeness(*item, built) >= best).count().min(items.len() - 1);
+                    items.rotate_left(twins_before);
+                    items
+                }
                 None => item_in(node, built, position).into_iter().collect(),
             }
         }

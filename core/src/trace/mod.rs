@@ -21,6 +21,7 @@ use crate::k8s::items;
 use crate::store::Source;
 use crate::store::node_ref::{NodeRef, ReadFrom};
 use crate::store::{Interest, Store};
+use crate::syntax::template::template_of;
 use crate::syntax::{Lines, Location, Node, Path, Step, variables};
 use crate::targets::{ChartSource, Recipe, Target};
 
@@ -91,7 +92,9 @@ impl Tracer<'_> {
         let traced = match &target.recipe {
             Recipe::Kustomize(kustomization) => kustomize::trace(self, kustomization, &field),
             Recipe::Helm(release) => match &release.chart {
-                ChartSource::Local(chart) => helm::trace(self, chart, &release.values, source_of(&root), &field),
+                ChartSource::Local(chart) => {
+                    helm::trace(self, chart, &release.values, template_of(root.document_text()), &field)
+                }
                 ChartSource::Remote { .. } => values::Layers::new(self, &[], &release.values).by_value(&field),
             },
             Recipe::Files(_) | Recipe::Unknown => None,
@@ -203,9 +206,4 @@ impl Tracer<'_> {
             (name.contains(own).then_some(own.len()), object.text_at("metadata.namespace") == namespace)
         })
     }
-}
-
-/// What the `# Source:` line at the head of a document names.
-fn source_of(document: &NodeRef) -> Option<&str> {
-    document.document_text().lines().next()?.strip_prefix("# Source: ")
 }

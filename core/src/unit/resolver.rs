@@ -8,6 +8,7 @@ use super::{Contents, Reason, UnitFile};
 use crate::k8s::{Item, Kind, items};
 use crate::model::{AgentContext, Discovery, Lookup, Object, Resolver, Sharing, Variation, Workload};
 use crate::spec::Profile;
+use crate::syntax::template::template_of;
 use crate::syntax::{Location, Node, Span, variables};
 
 /// Where an object came from.
@@ -162,6 +163,26 @@ impl<'t> FileResolver<'t> {
         (a.index == b.index, here == there, shared, std::cmp::Reverse(from.id.abs_diff(to.id)), is_in_order)
     }
 
+    /// A ConfigMap with none of the standard's keys is meant to add to a neighbour of its name that has them.
+    fn main_namesake(&self, object: &'t Object<'t>, ids: &[usize]) -> &'t Object<'t> {
+        if ids.len() == 1 || object.kind != Some(Kind::ConfigMap) || object.is_agent_config(self.profile) {
+            return object;
+        }
+        let is_main = |other: &&Object<'t>| {
+            other.id != object.id
+                && self.folder_of(other) == self.folder_of(object)
+                && other.is_agent_config(self.profile)
+        };
+        let position = ids.partition_point(|&id| id < object.id);
+        let mut beside = ids[position.saturating_sub(1)..].iter().take(3).map(|&id| &self.objects[id]);
+        beside.find(is_main).unwrap_or(object)
+    }
+
+    /// Whether two objects are written in one file. In what Helm prints, that is their template.
+    pub fn share_a_file(&self, a: &Object<'_>, b: &Object<'_>) -> bool {
+        self.file_of(a).index == self.file_of(b).index && template_of(self.text_of(a)) == template_of(self.text_of(b))
+    }
+
     /// Objects are sorted by place, so the nearest of `ids` is the one just before `from` or the one just after.
     fn neighbours(
         &self,
@@ -182,7 +203,7 @@ impl<'t> Resolver<'t> for FileResolver<'t> {
     fn find(&self, from: &Object<'t>, kind: Kind, namespace: &str, name: &str) -> Lookup<&'t Object<'t>> {
         let ids = self.by_name.get(&(kind, namespace, name)).map_or(&[][..], Vec::as_slice);
         let nearest = self.neighbours(from, ids, |_| true).max_by_key(|to| self.nearness(from, to));
-        let folder = self.folder_of(from);
+        let (nearest, folder) = (nearest.map(|nearest| self.main_namesake(nearest, ids)), self.folder_of(from));
         match nearest {
             Some(object) if self.folder_of(object) == folder => Lookup::Found(object),
             _ if self.unclear.contains_key(folder) || self.unknown_names.contains_key(&(kind, folder)) => {
