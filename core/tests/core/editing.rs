@@ -99,12 +99,12 @@ proptest! {
 }
 
 #[test]
-fn a_keystroke_judges_one_agent_unless_it_is_in_what_all_share() {
+fn a_keystroke_judges_one_agent_or_a_few_of_those_that_share_its_file() {
     for layout in ["NAME/k8s/PART", "all/NAME-PART"] {
         let files = fleet(layout);
         let mut session = session(&files);
         let mut reach = |file: &String| session.edit(file, &format!("{}# a\n", files[file])).len();
         assert_eq!(reach(files.keys().next().unwrap()), 3);
-        assert_eq!(reach(&PLATFORM.into()), files.len());
+        assert_eq!(reach(&PLATFORM.into()), 1 + 32 * 3);
     }
 }

@@ -33,9 +33,9 @@ struct Parties {
 }
 
 /// What it takes to judge a change to one file.
-pub(super) enum Reach {
-    Everything,
-    Files { judged: BTreeSet<usize>, context: BTreeSet<usize> },
+pub(super) struct Reach {
+    judged: BTreeSet<usize>,
+    context: BTreeSet<usize>,
 }
 
 impl References {
@@ -95,21 +95,24 @@ impl References {
             for Parties { definers, users } in self.keys_of[file].iter().map(|key| &self.by_key[key]) {
                 let is_shared_widely = definers.len() + users.len() > MOST_TIED;
                 match (definers.contains(&file), is_shared_widely) {
-                    (true, true) => return Reach::Everything,
+                    // A few of its users show what is wrong with the shared object itself.
+                    (true, true) => {
+                        pending.extend(users.iter().take(MOST_TIED));
+                        context.extend(definers);
+                    }
                     (true, false) => pending.extend(definers.iter().chain(users)),
                     (false, true) => context.extend(definers),
                     (false, false) => pending.extend(definers),
                 }
             }
         }
-        Reach::Files { judged, context }
+        Reach { judged, context }
     }
 }
 
 impl Reach {
     pub fn part_of(&self, unit: &Unit) -> Unit {
-        let Self::Files { judged, context } = self else { return unit.clone() };
-        let all = &unit.members;
+        let (Self { judged, context }, all) = (self, &unit.members);
         let context = context.difference(judged).map(|&file| Member { role: Role::Context, ..all[file].clone() });
         unit.with_members(judged.iter().map(|&file| all[file].clone()).chain(context).collect())
     }
