@@ -3,6 +3,7 @@
 mod fleet;
 
 use std::path::Path;
+use std::process::Command;
 
 use plimsoll_tests::cost::Cost;
 use plimsoll_tests::{Ran, plimsoll, require};
@@ -23,6 +24,7 @@ fn repository() -> tempfile::TempDir {
     let folder = tempfile::tempdir().expect("a folder");
     fleet::write_fleet(folder.path(), AGENTS);
     std::fs::remove_file(folder.path().join("stream.yaml")).expect("the stream");
+    assert!(Command::new("git").args(["init", "--quiet"]).arg(folder.path()).status().expect("git").success());
     folder
 }
 
@@ -45,7 +47,7 @@ fn import(folder: &Path) -> Cost {
 }
 
 fn main() {
-    require!("time");
+    require!("git", "time");
     let (plain, with_argo) = (repository(), repository());
     std::fs::write(with_argo.path().join("application.yaml"), APPLICATION).expect("a file");
     let round = || [check(plain.path(), false), check(with_argo.path(), true), import(plain.path())];

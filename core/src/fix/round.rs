@@ -10,6 +10,7 @@ use super::draft::{Complaint, Draft};
 use super::faults::object_of;
 use super::{lines, reason};
 use crate::judge::{PlannedEdit, Syntax};
+use crate::parallel::map_each;
 use crate::store::FileId;
 use crate::syntax::edit::rewrite::Request;
 use crate::syntax::{Change, Path, Step};
@@ -104,11 +105,9 @@ impl<'a> Round<'a> {
         let edits = self.edits_by_document();
         self.documents.retain(|place, (passed, _)| edits.get(place) == Some(passed));
         let mut failures = Vec::new();
-        for (place, edits) in edits {
-            if self.documents.contains_key(&place) {
-                continue;
-            }
-            match self.try_edits(&edits) {
+        let untried = edits.into_iter().filter(|(place, _)| !self.documents.contains_key(place));
+        for (result, place, edits) in map_each(untried, |(place, edits)| (self.try_edits(&edits), place, edits)) {
+            match result {
                 Ok(text) => drop(self.documents.insert(place, (edits, text))),
                 Err(complaints) => failures.push((edits, complaints)),
             }
