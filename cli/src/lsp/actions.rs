@@ -19,6 +19,9 @@ use super::uri;
 
 pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.plimsoll");
 
+/// How many quick fixes are worked out for one list. Each is proved by itself, which takes as long as a check of its file.
+const MAX_WITH_EDITS: usize = 30;
+
 /// What the editor keeps with an action, and hands back when that is chosen.
 #[derive(Deserialize, Serialize)]
 struct Data {
@@ -45,6 +48,12 @@ pub fn offer(checked: &Checked, file: &str, request: &CodeActionParams) -> Vec<C
         actions.retain(|action| wanted.iter().any(|kind| is_of_kind(action, kind)));
     }
     actions
+}
+
+/// For an editor that wants the edits with the list. A narrower range gives it the quick fixes that are left out.
+pub fn shorten(actions: &mut Vec<CodeAction>) {
+    let quick_fixes = actions.partition_point(|action| action.kind == Some(CodeActionKind::QUICKFIX));
+    actions.drain(MAX_WITH_EDITS.min(quick_fixes)..quick_fixes);
 }
 
 fn share_a_line(a: Range, b: Range) -> bool {

@@ -44,7 +44,7 @@ impl Checker<'_> {
                 checked.verdict.forget_targets();
                 self.send(checked);
             }
-            Checked::new(session.judge_what_it_can())
+            Checked::new(session.check_what_it_can())
         });
         self.cache.forget_unused();
         self.send(

@@ -120,6 +120,15 @@ impl Session {
         self.checkout.verdict()
     }
 
+    /// Likewise, with the fixes tried as [`check`](Self::check) does, unless that would take builds of what was not saved.
+    pub fn check_what_it_can(&self) -> Verdict {
+        let mut verdict = self.judge_what_it_can();
+        if !self.checkout.builds_saved_files || verdict.targets.is_empty() {
+            promise(&mut verdict);
+        }
+        verdict
+    }
+
     /// Lays the fixed texts over the store.
     pub fn apply(&mut self, repair: &Repair) {
         self.checkout.store =

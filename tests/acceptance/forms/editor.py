@@ -1,5 +1,7 @@
 """The folder through the language server: its diagnostics, and its quick fixes made one by one."""
 
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from harness.command import Json, Plimsoll
@@ -71,12 +73,17 @@ class Editor:
         return any(self.make(action) for action in actions)
 
     def fix(self, allowed: set[str]) -> Fixed:
-        """Makes quick fixes until none is left. Each counts as one finding."""
-        seen = [dict(self.tree)]
+        """Makes quick fixes until none is left, and counts the findings that offered one and are gone."""
+        seen, offered = [dict(self.tree)], words(finding for finding in self.findings() if finding.fix in allowed)
         while self.make_one(allowed):
             require(self.tree not in seen, "the quick fixes go round in a circle")
             seen.append(dict(self.tree))
-        return Fixed(len(seen) - 1, self.tree)
+        return Fixed((offered - words(self.findings())).total(), self.tree)
+
+
+def words(findings: Iterable[Finding]) -> Counter[tuple[str, str]]:
+    """What stays of a finding when an edit moves its line."""
+    return Counter((finding.file, finding.message) for finding in findings)
 
 
 def safety(action: Json) -> str:

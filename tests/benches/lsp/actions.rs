@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::client::Client;
 
 const ROUNDS: usize = 5;
+const MAX_WITH_EDITS: usize = 30;
 const FILE: &str = "agent.yaml";
 
 /// When an editor wants the edit of an action.
@@ -26,7 +27,7 @@ fn unquoted(values: usize) -> String {
     format!("{}---\n{workload}", config.replace("\ndata:\n", &format!("\ndata:\n{lines}")))
 }
 
-/// The time of the request, which must offer a fix for each finding, and the server's peak memory.
+/// The time of the request, which must offer a fix for each finding up to the limit, and the server's peak memory.
 fn measure(findings: usize, edits: Edits) -> Cost {
     let (folder, text) = (tempfile::tempdir().expect("a folder"), unquoted(findings));
     std::fs::write(folder.path().join(FILE), &text).expect("a file");
@@ -46,7 +47,7 @@ fn measure(findings: usize, edits: Edits) -> Cost {
     let response = client.request("textDocument/codeAction", &params);
     let seconds = start.elapsed().as_secs_f64();
     let actions = response["result"].as_array().expect("actions");
-    assert_eq!(actions.len(), findings);
+    assert_eq!(actions.len(), if edits == Edits::OnceChosen { findings } else { findings.min(MAX_WITH_EDITS) });
     assert!(edits == Edits::OnceChosen || actions.iter().all(|action| action["edit"].is_object()));
 
     client.request("shutdown", &Value::Null);

@@ -82,10 +82,11 @@ impl Server {
 
     fn code_actions(&self, checked: &Checked, params: &CodeActionParams) -> Answer {
         let file = self.snapshot.path_of(&params.text_document.uri);
-        let offered = file.map(|file| actions::offer(checked, &file, params)).unwrap_or_default();
+        let mut offered = file.map(|file| actions::offer(checked, &file, params)).unwrap_or_default();
         if self.client.resolves_edits || offered.is_empty() {
             return Answer::Now(json!(offered));
         }
+        actions::shorten(&mut offered);
         let chosen: Vec<_> = offered.into_iter().filter_map(|action| Chosen::new(action, checked).ok()).collect();
         Answer::Later(Box::new(|fixer| {
             let Ok(verdict) = fixer.judge() else { return Ok(json!([])) };

@@ -55,6 +55,16 @@ fn an_unsafe_fix_is_marked_and_each_fixes_only_its_own_finding() {
 }
 
 #[test]
+fn an_editor_that_wants_the_edits_at_once_gets_thirty_and_fix_all() {
+    let project = Project::new();
+    let values: String = (0..35).map(|number| format!("  SETTING_{number}: {number}\n")).collect();
+    project.edit(CONFIG, "\ndata:\n", &format!("\ndata:\n{values}"));
+    assert_eq!(project.editing_with(CONFIG, &lazy()).actions(CONFIG, "quickfix").len(), 35);
+    let mut client = project.editing(CONFIG);
+    assert_eq!(["quickfix", "source.fixAll"].map(|kind| client.actions(CONFIG, kind).len()), [30, 1]);
+}
+
+#[test]
 fn a_quick_fix_that_moves_a_value_does_what_the_command_does() {
     let (project, twin) = (faulty(), faulty());
     let mut client = project.editing_with(WORKLOAD, &lazy());
