@@ -261,3 +261,53 @@ fn a_folder_that_argo_cd_applies_is_fixed_as_plain_files_are() {
     assert!(project.run("fix").err.ends_with("Fixed 1 finding in 2 files.\n"));
     assert!(project.read(CONFIG).contains("CACHE_TTL") && !project.read(WORKLOAD).contains("CACHE_TTL"));
 }
+
+/// One Deployment with a variable to move, and prod's ConfigMap in a folder of its own. Gives the text for dev's.
+fn shared_by_prod() -> (Project, String) {
+    let project = Project::new();
+    let config = project.read(CONFIG);
+    std::fs::remove_file(project.path(CONFIG)).unwrap();
+    project.edit(WORKLOAD, ENV, WITH_TTL).write("prod/configmap.yaml", &config);
+    (project, config)
+}
+
+#[test]
+fn no_variable_leaves_a_workload_that_a_config_map_out_of_sight_may_serve() {
+    gitops!();
+    let overlay = [
+        ("k8s/kustomization.yaml", "resources: [deployment.yaml]"),
+        ("prod/kustomization.yaml", "resources: [../k8s, configmap.yaml]"),
+    ];
+    for (dev, ending, others) in [
+        ("dev/configmap.yaml", "", &[("dev/plimsoll.yaml", "rules: {labels: warning}")][..]),
+        ("dev/configmap.yaml.j2", "  REGION: {{ region }}\n", &[]),
+        ("dev/configmap.yaml", "  BAD: [x\n", &[]),
+        ("dev/configmap.yaml", "", &overlay),
+    ] {
+        for line in ["fix", "fix k8s prod"] {
+            let (project, config) = shared_by_prod();
+            others.iter().for_each(|(name, text)| _ = project.write(name, text));
+            let ran = project.write(dev, &(config + ending)).run(line);
+            assert!(ran.err.contains("another ConfigMap of the same name"), "{line}, {dev}, {others:?}: {}", ran.err);
+            assert!(project.read(WORKLOAD).contains("CACHE_TTL"));
+
+            std::fs::remove_file(project.path(dev)).unwrap();
+            project.run(line);
+            assert!(project.read("prod/configmap.yaml").contains("CACHE_TTL"), "{line}, {others:?}");
+        }
+    }
+}
+
+#[test]
+fn a_base_that_an_application_set_patches_gets_no_fix() {
+    gitops!();
+    let set = "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: all}\nspec:\n  \
+        generators: [{list: {elements: [{env: dev}]}}]\n  template:\n    spec:\n      source:\n        path: k8s\n";
+    for (addition, is_fixed) in [("        kustomize: {patches: [{patch: '[]'}]}\n", false), ("", true)] {
+        let project = Project::new();
+        project.edit(WORKLOAD, ENV, WITH_TTL).write("k8s/kustomization.yaml", LISTING);
+        project.write("prod/kustomization.yaml", "resources: [../k8s]").write("set.yaml", &format!("{set}{addition}"));
+        let ran = project.run("fix k8s prod");
+        assert_eq!(project.read(CONFIG).contains("CACHE_TTL"), is_fixed, "{}", ran.err);
+    }
+}

@@ -9,6 +9,7 @@ mod proof;
 mod reason;
 mod round;
 mod run;
+mod strays;
 mod users;
 mod whole;
 

@@ -23,6 +23,8 @@ pub(super) const RESTLESS: &str =
     "another fix would undo it, as when two agents, targets or rules need different values there";
 pub(super) const SHAPE: &str = "what stands there is not the mapping or list that the fix adds to";
 pub(super) const SIDE_EFFECT: &str = "the edit would change another value too";
+pub(super) const STRAY: &str =
+    "another ConfigMap of the same name lies apart from any workload, and may be what this one gets elsewhere";
 pub(super) const UNCONFIRMED: &str =
     "the finding does not hold with the rest of the repository in sight, or without `--var`";
 pub(super) const UNPROVEN: &str =

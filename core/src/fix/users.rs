@@ -1,11 +1,13 @@
 //! Who uses each file, and whether an edit to it can be proven for all of them.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use super::candidate::Candidate;
 use super::reason;
+use super::strays::{Strays, removes_variable};
 use crate::judge::PlannedEdit;
-use crate::store::{FileId, Source};
+use crate::store::{FileId, Source, paths};
 use crate::targets::{BuildState, Target};
 use crate::verdict::{Treatment, Verdict};
 
@@ -19,6 +21,7 @@ pub(super) struct Users<'v> {
     names: HashMap<FileId, Vec<&'v Source>>,
     /// The names of the files with an object of an agent that is deployed as it is written.
     of_plain_agents: HashSet<&'v str>,
+    strays: OnceLock<Strays<'v>>,
 }
 
 impl<'v> Users<'v> {
@@ -30,19 +33,26 @@ impl<'v> Users<'v> {
         for (position, target) in deployed() {
             files_of(target).for_each(|file| targets.entry(file).or_default().push(position));
             if target.output().is_none() && !target.reach.is_empty() {
-                // Under an ApplicationSet a kustomization builds as it does alone, and a chart does not.
+                // Under an ApplicationSet that adds nothing, a kustomization builds as it does alone, and a chart does not.
                 let may_differ =
                     |other: &Target| other.is_guessed_release() || matches!(target.state, BuildState::Failed(_));
                 let reached =
                     deployed().map(|(_, other)| other).filter(|other| target.may_deploy(other) && may_differ(other));
                 within_reach.extend(reached.flat_map(files_of));
+                if adds_to_kustomization(target) {
+                    // The folder may be a base, which is built only as a part of other targets.
+                    let is_reached = |path: &String| target.reach.iter().any(|top| paths::below(path, top).is_some());
+                    let sharing = deployed().filter(|(_, other)| other.inputs.used.iter().any(is_reached));
+                    within_reach.extend(sharing.flat_map(|(_, other)| files_of(other)));
+                }
             }
         }
         let mut names: HashMap<_, Vec<_>> = HashMap::new();
         for member in verdict.checkout.listing.members() {
             names.entry(member.file.id).or_default().push(&*member.file.source);
         }
-        let mut users = Self { verdict, targets, within_reach, names, of_plain_agents: HashSet::new() };
+        let (of_plain_agents, strays) = Default::default();
+        let mut users = Self { verdict, targets, within_reach, names, of_plain_agents, strays };
         let plain =
             verdict.files_of_agents.iter().filter(|(workload, _)| users.is_plain(workload.id, &workload.source));
         users.of_plain_agents = plain.map(|(_, name)| name.as_str()).collect();
@@ -62,7 +72,10 @@ impl<'v> Users<'v> {
 
     /// Why the edits of a candidate cannot be shown to suit a user that has no build to compare.
     pub fn objection(&self, candidate: &Candidate<'_>) -> Option<&'static str> {
-        candidate.due().find_map(|edit| self.objection_to(edit, candidate))
+        let strays = || self.strays.get_or_init(|| Strays::of(self.verdict, &self.of_plain_agents));
+        let mut intents = candidate.intents.iter().map(|(_, traced)| &traced.intent);
+        let objection = candidate.due().find_map(|edit| self.objection_to(edit, candidate));
+        objection.or_else(|| intents.any(|it| removes_variable(it) && strays().may_serve(it)).then_some(reason::STRAY))
     }
 
     fn objection_to(&self, edit: &PlannedEdit, candidate: &Candidate<'_>) -> Option<&'static str> {
@@ -85,4 +98,13 @@ impl<'v> Users<'v> {
         let unwilling = self.names.get(&id)?.iter().filter(is_user).find(|source| !wanted_as.contains(&source.name))?;
         Some(if unwilling.name == edit.file.source.name { reason::REACHES_PLAIN } else { reason::LINKED })
     }
+}
+
+/// Whether an ApplicationSet has patches or the like for what it builds.
+fn adds_to_kustomization(target: &Target) -> bool {
+    target
+        .definition
+        .iter()
+        .flat_map(|definition| definition.node().descendants())
+        .any(|node| node.key() == "kustomize")
 }
