@@ -32,7 +32,7 @@ pub struct Prometheus {
 #[serde(rename_all = "camelCase")]
 struct Envelope {
     status: String,
-    data: Option<Data>,
+    data: Option<QueryData>,
     #[serde(default)]
     error: String,
     #[serde(default)]
@@ -43,7 +43,7 @@ struct Envelope {
 }
 
 #[derive(Deserialize)]
-struct Data {
+struct QueryData {
     result: Vec<Series>,
 }
 
@@ -129,7 +129,7 @@ impl Prometheus {
         Ok((response.status(), response.body_mut().read_to_vec()?))
     }
 
-    fn answer(&self, data: Data, mut warnings: Vec<String>, is_partial: bool) -> Result<Answer, QueryError> {
+    fn answer(&self, data: QueryData, mut warnings: Vec<String>, is_partial: bool) -> Result<Answer, QueryError> {
         // Before version 3, remarks on a query's style came as warnings too.
         warnings.retain(|warning| !warning.starts_with("PromQL info"));
         warnings.extend(is_partial.then(|| "the answer is partial".into()));

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::k8s::names;
 use crate::secrets::{self, CommandLine, is_sensitive_name, may_print};
-use crate::syntax::template::{Action, Template};
+use crate::syntax::template::{Template, TemplateAction};
 use crate::syntax::{Node, Shape, Style, Tree, dotenv, range_in, yaml};
 
 /// `text` with `*` for each character of anything that may be a secret. Lines and columns stay where they were.
@@ -61,7 +61,7 @@ fn in_template(text: &str) -> Option<Vec<Range<usize>>> {
     let template = Some(Template::read(text)).filter(|template| !template.actions.is_empty())?;
     let loaded = yaml::load(yaml::Piece::whole(&template.outline)).ok().filter(|loaded| loaded.dropped.is_none())?;
     // A default or an assignment may spell a secret out.
-    let is_doubtful = |action: &&Action| {
+    let is_doubtful = |action: &&TemplateAction| {
         let names_secret = action.code.split(|c: char| !c.is_alphanumeric() && c != '_').any(is_sensitive_name);
         !may_print("", &action.code) || (names_secret && action.code.contains(['"', '`']))
     };

@@ -7,7 +7,7 @@ use kube::api::{
 };
 use kube::core::GroupVersionKind;
 use kube::{Api, Client};
-use plimsoll_core::operator::{Action, Kind, Live, MANAGER, Write};
+use plimsoll_core::operator::{Action, Live, MANAGER, WatchedKind, Write};
 use serde_json::{Value, json};
 
 /// Longer than an admission webhook may take.
@@ -47,7 +47,7 @@ impl From<kube::Error> for Failure {
     }
 }
 
-pub fn resource(kind: Kind) -> ApiResource {
+pub fn resource(kind: WatchedKind) -> ApiResource {
     let (group, version) = kind.group_and_version();
     ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind.name()), kind.plural())
 }
@@ -59,7 +59,7 @@ impl Cluster {
     }
 
     /// With no namespace, for all of them.
-    pub fn api(&self, kind: Kind, namespace: Option<&str>) -> Api<DynamicObject> {
+    pub fn api(&self, kind: WatchedKind, namespace: Option<&str>) -> Api<DynamicObject> {
         match namespace {
             Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &resource(kind)),
             None => Api::all_with(self.client.clone(), &resource(kind)),
@@ -67,8 +67,8 @@ impl Cluster {
     }
 
     /// One whole object, if it exists.
-    pub async fn fetch(&self, kind: Kind, namespace: &str, name: &str) -> Result<Option<Live>, Failure> {
-        let api = self.api(kind, Some(namespace).filter(|_| kind != Kind::Namespace));
+    pub async fn fetch(&self, kind: WatchedKind, namespace: &str, name: &str) -> Result<Option<Live>, Failure> {
+        let api = self.api(kind, Some(namespace).filter(|_| kind != WatchedKind::Namespace));
         let request = async {
             if !kind.is_watched() {
                 return api.get_opt(name).await;

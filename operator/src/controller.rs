@@ -9,7 +9,7 @@ use kube::api::DynamicObject;
 use kube::runtime::reflector::store::Writer;
 use kube::runtime::watcher::Event;
 use kube::runtime::{Controller, controller};
-use plimsoll_core::operator::{Cache, Kind, ObjectKey, WatchScope};
+use plimsoll_core::operator::{ObjectKey, WatchCache, WatchScope, WatchedKind};
 use tokio::task::JoinSet;
 use tracing::info;
 
@@ -23,9 +23,9 @@ type Stop = Shared<BoxFuture<'static, ()>>;
 /// Returns after `stop`, once the passes that are under way have ended.
 pub async fn lead(cluster: &Cluster, options: &Options, metrics: &Arc<Metrics>, stop: Stop) {
     let mut tasks = JoinSet::new();
-    let [(agents, agent_queue), (pipelines, pipeline_queue)] = Kind::OWNERS.map(|_| mpsc::unbounded());
-    let cache = Arc::new(Cache::new(move |key| {
-        let queue = if key.kind == Kind::Agent { &agents } else { &pipelines };
+    let [(agents, agent_queue), (pipelines, pipeline_queue)] = WatchedKind::OWNERS.map(|_| mpsc::unbounded());
+    let cache = Arc::new(WatchCache::new(move |key| {
+        let queue = if key.kind == WatchedKind::Agent { &agents } else { &pipelines };
         // A queue closes only when the term ends.
         let _ = queue.unbounded_send(key);
     }));
@@ -40,7 +40,7 @@ pub async fn lead(cluster: &Cluster, options: &Options, metrics: &Arc<Metrics>, 
 
     let everywhere = options.watched.is_empty().then_some(None);
     for namespace in options.watched.iter().cloned().map(Some).chain(everywhere) {
-        for kind in Kind::all().filter(|kind| kind.is_watched()) {
+        for kind in WatchedKind::all().filter(|kind| kind.is_watched()) {
             let (told, listed) = oneshot::channel();
             waits.push(listed);
             tasks.spawn(watch::feed(
@@ -60,13 +60,13 @@ pub async fn lead(cluster: &Cluster, options: &Options, metrics: &Arc<Metrics>, 
 
     let reconciler = Arc::new(Reconciler::new(cluster, options, cache, profiles, events.clone(), metrics.clone()));
     let control = |kind, queue| control(kind, queue, reconciler.clone(), options.concurrency, stop.clone());
-    tokio::join!(control(Kind::Agent, agent_queue), control(Kind::Pipeline, pipeline_queue));
+    tokio::join!(control(WatchedKind::Agent, agent_queue), control(WatchedKind::Pipeline, pipeline_queue));
     events.flush().await;
 }
 
 /// The controller's own store holds names only: it queues and retries, and the cache has the objects.
 async fn control(
-    kind: Kind,
+    kind: WatchedKind,
     queue: mpsc::UnboundedReceiver<ObjectKey>,
     reconciler: Arc<Reconciler>,
     concurrency: u16,

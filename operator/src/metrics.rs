@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plimsoll_core::operator::{Fleet, Kind, ObjectKey, Standing};
+use plimsoll_core::operator::{ObjectKey, Standing, WatchedKind, WavePlan};
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -67,20 +67,20 @@ impl Metrics {
         }
     }
 
-    pub fn passed(&self, kind: Kind, outcome: &'static str, took: Duration) {
+    pub fn passed(&self, kind: WatchedKind, outcome: &'static str, took: Duration) {
         self.passes.get_or_create(&[("kind", kind.name()), ("outcome", outcome)]).inc();
         self.duration.observe(took.as_secs_f64());
     }
 
-    pub fn wrote(&self, kind: Kind, verb: &'static str) {
+    pub fn wrote(&self, kind: WatchedKind, verb: &'static str) {
         self.writes.get_or_create(&[("kind", kind.name()), ("verb", verb)]).inc();
     }
 
-    pub fn rollout(&self, fleet: &Fleet<ObjectKey>) {
-        let count = |standings: [Standing; 2]| standings.map(|standing| fleet.count(standing) as i64).iter().sum();
+    pub fn rollout(&self, plan: &WavePlan<ObjectKey>) {
+        let count = |standings: [Standing; 2]| standings.map(|standing| plan.count(standing) as i64).iter().sum();
         self.waiting.set(count([Standing::Waiting, Standing::WaitingForLast]));
         self.in_wave.set(count([Standing::InWave, Standing::Failed]));
-        self.halted.set((fleet.count(Standing::Failed) > 0).into());
+        self.halted.set((plan.count(Standing::Failed) > 0).into());
     }
 
     /// Afterwards, what only a leader knows is zero.

@@ -8,7 +8,7 @@ use futures::channel::oneshot;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::watch_object;
 use plimsoll_core::Profile;
-use plimsoll_core::operator::{Cache, Kind, Live, ProfileChoice, Write, choose_profile, retry_delay};
+use plimsoll_core::operator::{Live, ProfileInForce, WatchCache, WatchedKind, Write, choose_profile, retry_delay};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use tracing::{info, warn};
@@ -36,10 +36,10 @@ impl Source {
     pub async fn follow(
         self,
         current: watch::Sender<Option<Arc<Profile>>>,
-        cache: Arc<Cache>,
+        cache: Arc<WatchCache>,
         read: oneshot::Sender<()>,
     ) {
-        let api = self.cluster.api(Kind::ConfigMap, Some(&self.cluster.namespace));
+        let api = self.cluster.api(WatchedKind::ConfigMap, Some(&self.cluster.namespace));
         let (mut changes, mut read) = (pin!(watch_object(api, &self.name).default_backoff()), Some(read));
         while let Some(change) = changes.next().await {
             let map = match change {
@@ -49,12 +49,12 @@ impl Source {
                     continue;
                 }
             };
-            let ProfileChoice { profile, complaint } = self.choose_until_kept(map.as_ref()).await;
+            let ProfileInForce { profile, complaint } = self.choose_until_kept(map.as_ref()).await;
             self.metrics.profile_valid.set(complaint.is_none().into());
             if let Some(complaint) = complaint {
                 warn!(config_map = self.name, error = complaint.message, "the profile is refused");
                 map.into_iter()
-                    .for_each(|map| self.events.publish(&Live::new(Kind::ConfigMap, map), [complaint.clone()]));
+                    .for_each(|map| self.events.publish(&Live::new(WatchedKind::ConfigMap, map), [complaint.clone()]));
             }
             let profile = profile.map(|(profile, _)| Arc::new(profile));
             if profile.is_some() && *current.borrow() != profile {
@@ -67,7 +67,7 @@ impl Source {
     }
 
     /// A profile takes effect only once its copy is stored, so that a restart never goes back to an older one.
-    async fn choose_until_kept(&self, map: Option<&Value>) -> ProfileChoice {
+    async fn choose_until_kept(&self, map: Option<&Value>) -> ProfileInForce {
         let mut failures = 0;
         loop {
             match self.choose(map).await {
@@ -79,16 +79,16 @@ impl Source {
         }
     }
 
-    async fn choose(&self, map: Option<&Value>) -> Result<ProfileChoice, Failure> {
+    async fn choose(&self, map: Option<&Value>) -> Result<ProfileInForce, Failure> {
         let namespace = &self.cluster.namespace;
-        let copy = self.cluster.api(Kind::ConfigMap, Some(namespace)).get_opt(&self.copy_name).await?;
+        let copy = self.cluster.api(WatchedKind::ConfigMap, Some(namespace)).get_opt(&self.copy_name).await?;
         let copy = copy.map(|copy| json!(copy));
-        let last_good = copy.as_ref().and_then(|copy| copy["data"][ProfileChoice::KEY].as_str());
+        let last_good = copy.as_ref().and_then(|copy| copy["data"][ProfileInForce::KEY].as_str());
         let choice = choose_profile(map, last_good);
         if let Some((_, text)) = choice.profile.as_ref().filter(|(_, text)| last_good != Some(text)) {
-            let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": self.copy_name}, "data": {ProfileChoice::KEY: text}});
-            let copy = copy.map(|copy| Live::new(Kind::ConfigMap, copy));
-            self.cluster.write(namespace, &Write::apply(Kind::ConfigMap, object, copy.as_ref()), false).await?;
+            let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": self.copy_name}, "data": {ProfileInForce::KEY: text}});
+            let copy = copy.map(|copy| Live::new(WatchedKind::ConfigMap, copy));
+            self.cluster.write(namespace, &Write::apply(WatchedKind::ConfigMap, object, copy.as_ref()), false).await?;
         }
         Ok(choice)
     }

@@ -8,7 +8,7 @@ use k8s_openapi::jiff::Timestamp;
 use plimsoll_builders::HelmCommand;
 use plimsoll_core::Profile;
 use plimsoll_core::operator::{
-    Action, Blocker, Cache, Clock, Live, Notice, ObjectKey, ReconcilePlan, Situation, Standing, Write,
+    Action, Blocker, Clock, Live, Notice, ObjectKey, ReconcilePlan, Situation, Standing, WatchCache, Write,
     desired_children, look_ups, plan, report, retry_delay,
 };
 use serde_json::Value;
@@ -26,7 +26,7 @@ const POLL: Duration = Duration::from_secs(5);
 
 pub struct Reconciler {
     cluster: Cluster,
-    cache: Arc<Cache>,
+    cache: Arc<WatchCache>,
     waves: Waves,
     wave_timeout: Duration,
     helm: HelmCommand,
@@ -52,7 +52,7 @@ impl Reconciler {
     pub fn new(
         cluster: &Cluster,
         options: &Options,
-        cache: Arc<Cache>,
+        cache: Arc<WatchCache>,
         profiles: watch::Receiver<InForce>,
         events: Events,
         metrics: Arc<Metrics>,

@@ -7,7 +7,7 @@ use futures::StreamExt;
 use futures::channel::oneshot;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event};
-use plimsoll_core::operator::{Cache, Live, WatchScope};
+use plimsoll_core::operator::{Live, WatchCache, WatchScope};
 use serde_json::json;
 use tracing::warn;
 
@@ -17,7 +17,7 @@ use crate::client::Cluster;
 const PAGE_SIZE: u32 = 100;
 
 /// Never returns. `listed` is told once the cache has all that there is, or knows that it cannot.
-pub async fn feed(cluster: Cluster, scope: WatchScope, cache: Arc<Cache>, listed: oneshot::Sender<()>) {
+pub async fn feed(cluster: Cluster, scope: WatchScope, cache: Arc<WatchCache>, listed: oneshot::Sender<()>) {
     let api = cluster.api(scope.kind, scope.namespace.as_deref());
     let mut events = pin!(watcher::watcher(api, watcher::Config::default().page_size(PAGE_SIZE)).default_backoff());
     let mut listed = Some(listed);

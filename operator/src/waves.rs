@@ -1,9 +1,9 @@
-//! Keeps core's [`Fleet`] for the profile in force, and wakes those whose turn has come.
+//! Keeps core's [`WavePlan`] for the profile in force, and wakes those whose turn has come.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use plimsoll_core::Profile;
-use plimsoll_core::operator::{Cache, Fleet, ObjectKey, Standing, Turn};
+use plimsoll_core::operator::{ObjectKey, Standing, Turn, WatchCache, WavePlan};
 use tokio::sync::watch;
 
 use crate::metrics::Metrics;
@@ -12,29 +12,29 @@ pub type InForce = Option<Arc<Profile>>;
 
 pub struct Waves {
     profiles: watch::Receiver<InForce>,
-    state: Mutex<(InForce, Fleet<ObjectKey>)>,
+    state: Mutex<(InForce, WavePlan<ObjectKey>)>,
     percent: u8,
-    cache: Arc<Cache>,
+    cache: Arc<WatchCache>,
     metrics: Arc<Metrics>,
 }
 
 impl Waves {
-    pub fn new(profiles: watch::Receiver<InForce>, percent: u8, cache: Arc<Cache>, metrics: Arc<Metrics>) -> Self {
-        let state = Mutex::new((profiles.borrow().clone(), Fleet::new(cache.owners(), percent)));
+    pub fn new(profiles: watch::Receiver<InForce>, percent: u8, cache: Arc<WatchCache>, metrics: Arc<Metrics>) -> Self {
+        let state = Mutex::new((profiles.borrow().clone(), WavePlan::new(cache.owners(), percent)));
         Self { profiles, state, percent, cache, metrics }
     }
 
     /// The profile for a pass that begins now, and the owner's turn under it.
     pub fn turn(&self, key: &ObjectKey) -> (InForce, Turn) {
-        let (profile, fleet) = &*self.current();
-        (profile.clone(), fleet.turn(key))
+        let (profile, plan) = &*self.current();
+        (profile.clone(), plan.turn(key))
     }
 
     /// What a pass found under an earlier profile says nothing.
     pub fn hear(&self, key: &ObjectKey, under: &InForce, standing: Standing) {
-        let (profile, fleet) = &mut *self.current();
+        let (profile, plan) = &mut *self.current();
         if is_same(profile, under) {
-            self.tell(fleet, key, Some(standing).filter(|_| self.cache.contains(key)));
+            self.tell(plan, key, Some(standing).filter(|_| self.cache.contains(key)));
         }
     }
 
@@ -42,16 +42,16 @@ impl Waves {
         self.tell(&mut self.current().1, key, None);
     }
 
-    fn tell(&self, fleet: &mut Fleet<ObjectKey>, key: &ObjectKey, standing: Option<Standing>) {
-        fleet.hear(key, standing).iter().for_each(|key| self.cache.wake(key));
-        self.metrics.rollout(fleet);
+    fn tell(&self, plan: &mut WavePlan<ObjectKey>, key: &ObjectKey, standing: Option<Standing>) {
+        plan.hear(key, standing).iter().for_each(|key| self.cache.wake(key));
+        self.metrics.rollout(plan);
     }
 
-    fn current(&self) -> MutexGuard<'_, (InForce, Fleet<ObjectKey>)> {
+    fn current(&self) -> MutexGuard<'_, (InForce, WavePlan<ObjectKey>)> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let latest = self.profiles.borrow().clone();
         if !is_same(&state.0, &latest) {
-            *state = (latest, Fleet::new(self.cache.owners(), self.percent));
+            *state = (latest, WavePlan::new(self.cache.owners(), self.percent));
         }
         state
     }

@@ -24,7 +24,7 @@ const MAX_WITH_EDITS: usize = 30;
 
 /// What the editor keeps with an action, and hands back when that is chosen.
 #[derive(Deserialize, Serialize)]
-struct Data {
+struct ActionData {
     file: String,
     /// `None` for fix-all.
     fingerprint: Option<String>,
@@ -41,7 +41,7 @@ pub fn offer(checked: &Checked, file: &str, request: &CodeActionParams) -> Vec<C
     actions.extend(has_safe_fix.then(|| CodeAction {
         title: "Make all of plimsoll's safe fixes in this file".into(),
         kind: Some(FIX_ALL),
-        data: Some(json!(Data { file: file.into(), fingerprint: None, is_unsafe: false })),
+        data: Some(json!(ActionData { file: file.into(), fingerprint: None, is_unsafe: false })),
         ..CodeAction::default()
     }));
     if let Some(wanted) = &request.context.only {
@@ -73,7 +73,11 @@ fn action_for(finding: Finding, diagnostic: Diagnostic) -> CodeAction {
         kind: Some(CodeActionKind::QUICKFIX),
         diagnostics: Some(vec![diagnostic]),
         is_preferred: Some(!is_unsafe),
-        data: Some(json!(Data { file: finding.location.file, fingerprint: Some(finding.fingerprint), is_unsafe })),
+        data: Some(json!(ActionData {
+            file: finding.location.file,
+            fingerprint: Some(finding.fingerprint),
+            is_unsafe
+        })),
         ..CodeAction::default()
     }
 }
@@ -88,7 +92,7 @@ pub struct Chosen {
 impl Chosen {
     pub fn new(action: CodeAction, checked: &Checked) -> Result<Self> {
         let data = serde_json::from_value(action.data.clone().unwrap_or_default());
-        let Data { file, fingerprint, is_unsafe } = data.ok().context("the action is not one of plimsoll's")?;
+        let ActionData { file, fingerprint, is_unsafe } = data.ok().context("the action is not one of plimsoll's")?;
         let safety = if is_unsafe { Safety::Unsafe } else { Safety::Safe };
         let find = |fingerprint: String| {
             let mut findings = checked.verdict.findings(&file).into_iter();

@@ -53,9 +53,9 @@ pub struct Snapshot {
 }
 
 /// Runs the real programs, and says so before it starts any.
-struct Programs<F>(F);
+struct NotifyingBuilder<F>(F);
 
-impl<F: Fn() + Send + Sync> Builder for Programs<F> {
+impl<F: Fn() + Send + Sync> Builder for NotifyingBuilder<F> {
     fn build(&self, builds: &[&Build]) -> Vec<Result<String, BuildFailure>> {
         self.0();
         builds.par_iter().with_max_len(1).map(|build| plimsoll_builders::build(build)).collect()
@@ -85,7 +85,7 @@ impl Snapshot {
         }
         let read = |files: Vec<Input>| files.par_iter().filter_map(|file| self.read_saved(file)).collect::<Result<_>>();
         let scopes = self.scopes(&disk)?.into_iter().map(read).collect::<Result<_>>()?;
-        Ok(Session::new(Arc::new(disk), Arc::new(Programs(on_build)), scopes, options))
+        Ok(Session::new(Arc::new(disk), Arc::new(NotifyingBuilder(on_build)), scopes, options))
     }
 
     /// The profile that governs a file, if it can be used.

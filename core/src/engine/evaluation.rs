@@ -18,13 +18,13 @@ pub(crate) struct Evaluation<'r, 't> {
 pub(crate) struct Assessment<'t> {
     pub rule: &'static str,
     pub severity: Severity,
-    pub status: Status,
+    pub status: Disposition,
     pub object: &'t Object<'t>,
     pub diagnostic: Diagnostic<'t>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Status {
+pub(crate) enum Disposition {
     Listed,
     Waived,
     /// A listed finding of no lower level has the same cause, and says it better.
@@ -125,7 +125,7 @@ impl<'t> Evaluation<'_, 't> {
             let object = holder(&self.objects, &diagnostic.at);
             debug_assert!(object.is_some(), "{rule} reports on an object that it was not given");
             let (object, severity) = (object.unwrap_or(self.objects[0]), severity.min(diagnostic.ceiling));
-            self.assessments.push(Assessment { rule, severity, status: Status::Listed, object, diagnostic });
+            self.assessments.push(Assessment { rule, severity, status: Disposition::Listed, object, diagnostic });
         }
     }
 
@@ -162,7 +162,7 @@ impl<'t> Evaluation<'_, 't> {
             for waiver in self.rules.waivers(object.annotation(WAIVERS).text()) {
                 let is_covered =
                     |found: &&mut Assessment<'_>| found.rule == waiver.rule && std::ptr::eq(found.object, *object);
-                self.assessments.iter_mut().filter(is_covered).for_each(|found| found.status = Status::Waived);
+                self.assessments.iter_mut().filter(is_covered).for_each(|found| found.status = Disposition::Waived);
             }
         }
     }
@@ -175,7 +175,7 @@ impl<'t> Evaluation<'_, 't> {
             let Diagnostic { at, inputs, .. } = &found.diagnostic;
             let follows_from = |cause: &Node<'_>| cause.is(at) || inputs.contains(&cause.text());
             if causes.iter().any(|(cause, severity)| *severity >= found.severity && follows_from(cause)) {
-                found.status = Status::Superseded;
+                found.status = Disposition::Superseded;
             }
         }
     }
@@ -183,7 +183,7 @@ impl<'t> Evaluation<'_, 't> {
 
 impl Assessment<'_> {
     pub fn is_listed(&self) -> bool {
-        self.status == Status::Listed
+        self.status == Disposition::Listed
     }
 }
 

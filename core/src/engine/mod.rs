@@ -10,7 +10,7 @@ mod rule_set;
 mod unknowns;
 mod waivers;
 
-pub(crate) use evaluation::{Assessment, Assessments, Evaluation, Status};
+pub(crate) use evaluation::{Assessment, Assessments, Disposition, Evaluation};
 pub(crate) use finding::fingerprint;
 pub use finding::{Finding, ObjectName, Related};
 pub(crate) use rule_set::{RuleSet, severity_under};

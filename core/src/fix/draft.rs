@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::faults::{Fault, Faults, object_of};
+use super::faults::{Faults, Flaw, object_of};
 use super::reason;
 use crate::spec::{order, to_yaml};
-use crate::syntax::edit::rewrite::{Failure, Request, rewrite};
-use crate::syntax::edit::{Layout, meaning};
+use crate::syntax::edit::rewrite::{EditRequest, RewriteError, rewrite};
+use crate::syntax::edit::{TextLayout, meaning};
 use crate::syntax::yaml::{self, Loaded, Piece};
 use crate::syntax::{Change, Path, Step};
 
@@ -34,7 +34,7 @@ pub(super) enum Complaint {
 }
 
 impl Complaint {
-    pub fn unreadable(edits: &[Request<'_>]) -> Complaints {
+    pub fn unreadable(edits: &[EditRequest<'_>]) -> Complaints {
         (0..edits.len()).map(|edit| Self::Refused { edit, reason: reason::UNREADABLE }).collect()
     }
 
@@ -62,9 +62,9 @@ impl<'a> Draft<'a> {
 
     /// What takes the document's place. With `is_removing` the edits are all removals; without, any removals
     /// are only tried, and left for a later round.
-    pub fn edit(&self, edits: &[Request<'_>], is_removing: bool) -> Result<String, Complaints> {
+    pub fn edit(&self, edits: &[EditRequest<'_>], is_removing: bool) -> Result<String, Complaints> {
         let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
-        let layout = Layout::new(self.text, &self.loaded.tree, newline, order::rank);
+        let layout = TextLayout::new(self.text, &self.loaded.tree, newline, order::rank);
         let refusal = |(edit, request)| Some(Complaint::Refused { edit, reason: self.refusal(&layout, request)? });
         none_of(edits.iter().enumerate().filter_map(refusal).collect())?;
 
@@ -73,7 +73,7 @@ impl<'a> Draft<'a> {
     }
 
     /// What speaks against an edit before it is tried.
-    fn refusal(&self, layout: &Layout<'_>, edit: &Request<'_>) -> Option<&'static str> {
+    fn refusal(&self, layout: &TextLayout<'_>, edit: &EditRequest<'_>) -> Option<&'static str> {
         match edit.change {
             Change::AddDocument(_) if layout.is_json => Some(reason::JSON),
             Change::AddDocument(object) if !is_valid(object) => Some(reason::INVALID),
@@ -82,8 +82,13 @@ impl<'a> Draft<'a> {
     }
 
     /// Makes either the removals or the other edits.
-    fn attempt(&self, layout: &Layout<'_>, edits: &[Request<'_>], is_removing: bool) -> Result<String, Complaints> {
-        let is_due = |(_, edit): &(usize, Request<'_>)| match edit.change {
+    fn attempt(
+        &self,
+        layout: &TextLayout<'_>,
+        edits: &[EditRequest<'_>],
+        is_removing: bool,
+    ) -> Result<String, Complaints> {
+        let is_due = |(_, edit): &(usize, EditRequest<'_>)| match edit.change {
             Change::AddDocument(_) => false,
             Change::Remove => is_removing,
             _ => !is_removing,
@@ -102,7 +107,7 @@ impl<'a> Draft<'a> {
     }
 
     /// What the edited document should read as. Removals renumber items, so after them no place is an edit's own.
-    fn expect(&self, edits: &[Request<'_>], is_removing: bool) -> (Value, Targets) {
+    fn expect(&self, edits: &[EditRequest<'_>], is_removing: bool) -> (Value, Targets) {
         let (mut expected, mut targets) = (self.loaded.tree.root().to_json(), Targets::new());
         if is_removing {
             let removals = edits.iter().filter(|edit| *edit.change == Change::Remove);
@@ -138,9 +143,9 @@ impl<'a> Draft<'a> {
         yaml::comments(self.text, &self.loaded.tree).into_iter().map(|span| &self.text[span.range()]).collect()
     }
 
-    fn new_faults(&self, edited: &Draft<'_>, edits: &[Request<'_>], targets: &Targets) -> Complaints {
+    fn new_faults(&self, edited: &Draft<'_>, edits: &[EditRequest<'_>], targets: &Targets) -> Complaints {
         let is_rename = |edit: usize| matches!(edits[edit].change, Change::Rename(_));
-        let complaint = |fault: &Fault| match edit_above(&fault.at, targets) {
+        let complaint = |fault: &Flaw| match edit_above(&fault.at, targets) {
             // The misspelt key hid it. A value that does not suit the new key at all shows that the guess was wrong.
             Some((edit, is_inside)) if is_rename(edit) && (is_inside || fault.has_fix) => None,
             Some((edit, _)) => Some(Complaint::Refused { edit, reason: reason::INVALID }),
@@ -151,12 +156,12 @@ impl<'a> Draft<'a> {
 }
 
 /// `positions` has the edit that each of the failed requests stands for.
-fn complaints_of(failure: Failure, positions: &[usize]) -> Complaints {
+fn complaints_of(failure: RewriteError, positions: &[usize]) -> Complaints {
     let refused =
         |(request, obstacle): (usize, _)| Complaint::Refused { edit: positions[request], reason: reason::of(obstacle) };
     match failure {
-        Failure::Obstacles(obstacles) => obstacles.into_iter().map(refused).collect(),
-        Failure::Overlaps(places) => places.iter().map(|at| Complaint::object(at, reason::LAYOUT)).collect(),
+        RewriteError::Obstacles(obstacles) => obstacles.into_iter().map(refused).collect(),
+        RewriteError::Overlaps(places) => places.iter().map(|at| Complaint::object(at, reason::LAYOUT)).collect(),
     }
 }
 
@@ -174,7 +179,7 @@ fn is_valid(object: &Value) -> bool {
 }
 
 /// Objects that ask for the same document get it once.
-fn append_documents(mut text: String, layout: &Layout<'_>, edits: &[Request<'_>]) -> String {
+fn append_documents(mut text: String, layout: &TextLayout<'_>, edits: &[EditRequest<'_>]) -> String {
     let mut seen = HashSet::new();
     for edit in edits {
         if let Change::AddDocument(object) = edit.change

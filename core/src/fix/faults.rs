@@ -9,14 +9,14 @@ use crate::syntax::{Change, Node, Path, Step};
 
 #[derive(Default)]
 pub(super) struct Faults {
-    found: Vec<Fault>,
+    found: Vec<Flaw>,
     /// Where the misspelt fields would be if they were spelt rightly.
     meant: HashSet<Vec<Step>>,
     /// By list, the fields that would tell its items apart if they were spelt rightly, and their values.
     meant_in_items: HashMap<Vec<Step>, Vec<(&'static str, Value)>>,
 }
 
-pub(super) struct Fault {
+pub(super) struct Flaw {
     pub at: Path,
     pub has_fix: bool,
 }
@@ -31,7 +31,7 @@ impl Faults {
     pub fn of(root: Node<'_>) -> Self {
         let mut faults = Self::default();
         for found in k8s::items(root).iter().flat_map(|item| schema::faults(item.root, item.api_version, item.kind)) {
-            faults.found.push(Fault { at: found.at.address(), has_fix: found.fix.is_some() });
+            faults.found.push(Flaw { at: found.at.address(), has_fix: found.fix.is_some() });
             for edit in found.fix.iter().flat_map(|fix| &fix.edits) {
                 if let Change::Rename(key) = edit.change {
                     faults.note_misspelling(edit.at, key);
@@ -68,8 +68,8 @@ impl Faults {
     }
 
     /// The faults that an `earlier` version did not have. One that has only moved up its list is not new.
-    pub fn new_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a Fault> {
-        fn field(fault: &Fault) -> (&[Step], String) {
+    pub fn new_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a Flaw> {
+        fn field(fault: &Flaw) -> (&[Step], String) {
             (object_of(&fault.at), format!("{:#}", fault.at))
         }
         let mut growth: HashMap<_, isize> = HashMap::new();

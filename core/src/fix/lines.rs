@@ -3,11 +3,11 @@
 use super::draft::{Complaint, Draft};
 use super::reason;
 use crate::judge::PlannedEdit;
-use crate::syntax::edit::rewrite::Request;
+use crate::syntax::edit::rewrite::EditRequest;
 use crate::syntax::{Change, dotenv, json_text};
 
 /// Sets each key on its line, or on a new last one.
-pub(super) fn edit_env_file(text: &str, requests: &[Request<'_>]) -> String {
+pub(super) fn edit_env_file(text: &str, requests: &[EditRequest<'_>]) -> String {
     let (mut text, newline) = (text.to_owned(), if text.contains("\r\n") { "\r\n" } else { "\n" });
     for request in requests {
         let (Some(key), Change::Set(value)) = (request.at.0.first(), request.change) else { continue };
@@ -24,7 +24,7 @@ pub(super) fn edit_env_file(text: &str, requests: &[Request<'_>]) -> String {
 /// A template is edited in its outline, and only on lines that have no action. `document` is any of the edits.
 pub(super) fn edit_template(
     document: &PlannedEdit,
-    requests: &[Request<'_>],
+    requests: &[EditRequest<'_>],
     is_removing: bool,
 ) -> Result<String, Vec<Complaint>> {
     let (file, range) = (&document.file, document.document.clone());
@@ -36,7 +36,7 @@ pub(super) fn edit_template(
     }
 
     // Made alone, an edit shows which lines are its own.
-    let touches_logic = |request: &Request<'_>| {
+    let touches_logic = |request: &EditRequest<'_>| {
         let Ok(alone) = draft.edit(&[*request], *request.change == Change::Remove) else { return true };
         let (lines, added) = changed_lines(outline, &alone);
         let is_action_next = file.source.text[range.start + lines.end..].trim_start().starts_with("{{");

@@ -1,6 +1,6 @@
 //! Why a fix is withheld, in the words that the user reads.
 
-use crate::syntax::edit::rewrite::Obstacle;
+use crate::syntax::edit::rewrite::EditObstacle;
 
 pub(super) const ANCHOR: &str = "other places use the same text through an anchor, and would change too";
 pub(super) const BREAKS: &str = "a target that uses this text would no longer build";
@@ -32,11 +32,11 @@ pub(super) const UNPROVEN: &str =
 pub(super) const UNWRITABLE: &str = "it would change a file that cannot be written";
 pub(super) const UNREADABLE: &str = "the document cannot be read";
 
-pub(super) fn of(obstacle: Obstacle) -> &'static str {
+pub(super) fn of(obstacle: EditObstacle) -> &'static str {
     match obstacle {
-        Obstacle::Anchor => ANCHOR,
-        Obstacle::Comment => COMMENT,
-        Obstacle::Shape => SHAPE,
-        Obstacle::Layout => LAYOUT,
+        EditObstacle::Anchor => ANCHOR,
+        EditObstacle::Comment => COMMENT,
+        EditObstacle::Shape => SHAPE,
+        EditObstacle::Layout => LAYOUT,
     }
 }

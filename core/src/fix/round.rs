@@ -12,7 +12,7 @@ use super::{lines, reason};
 use crate::judge::{PlannedEdit, Syntax};
 use crate::parallel::map_each;
 use crate::store::FileId;
-use crate::syntax::edit::rewrite::Request;
+use crate::syntax::edit::rewrite::EditRequest;
 use crate::syntax::{Change, Path, Step};
 
 /// What became of a fix.
@@ -135,7 +135,7 @@ impl<'a> Round<'a> {
     fn try_edits(&self, edits: &[EditId]) -> Result<String, Vec<Complaint>> {
         let request = |id: &EditId| {
             let PlannedEdit { at, change, .. } = self.edit(*id);
-            Request { at, change, spelling: self.spellings.get(id).copied().unwrap_or(0) }
+            EditRequest { at, change, spelling: self.spellings.get(id).copied().unwrap_or(0) }
         };
         let (first, requests) = (self.edit(edits[0]), edits.iter().map(request).collect::<Vec<_>>());
         let (text, is_removing) = (&first.file.source.text[first.document.clone()], self.stage == Stage::Remove);

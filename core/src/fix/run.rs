@@ -43,7 +43,7 @@ pub(super) struct Run<'a> {
 }
 
 /// The fixes that one step has made.
-struct Step {
+struct FixStep {
     stage: Stage,
     findings: HashSet<FindingKey>,
     /// As they were before it, under each name that they were edited by.
@@ -88,7 +88,7 @@ impl<'a> Run<'a> {
         let mut withheld = Reasons::new();
         let step = self.next_step(&mut withheld);
         self.withheld = withheld;
-        let Some(Step { stage, findings, files, trial }) = step else { return false };
+        let Some(FixStep { stage, findings, files, trial }) = step else { return false };
         findings.into_iter().for_each(|finding| *self.tries.entry(finding).or_default() += 1);
         for file in files {
             if stage == Stage::Remove {
@@ -105,7 +105,7 @@ impl<'a> Run<'a> {
         true
     }
 
-    fn next_step(&self, withheld: &mut Reasons) -> Option<Step> {
+    fn next_step(&self, withheld: &mut Reasons) -> Option<FixStep> {
         let before = self.verdict();
         let mut candidates = Vec::new();
         for fault in before.faults.iter().filter(|fault| self.wants(&fault.finding)) {
@@ -137,7 +137,7 @@ impl<'a> Run<'a> {
                 if let Some((proven, trial)) =
                     (Proof { before, users: &users, stage }).run(made, round.texts, &mut withhold)
                 {
-                    return Some(Step::new(stage, &proven, trial));
+                    return Some(FixStep::new(stage, &proven, trial));
                 }
             }
             None
@@ -255,7 +255,7 @@ impl<'a> Run<'a> {
     }
 }
 
-impl Step {
+impl FixStep {
     fn new(stage: Stage, proven: &[&Candidate<'_>], trial: Trial) -> Self {
         let findings = proven.iter().flat_map(|candidate| &candidate.findings).map(|finding| key(finding)).collect();
         let edits = proven.iter().flat_map(|candidate| &candidate.intents).map(|(_, traced)| &traced.edit);

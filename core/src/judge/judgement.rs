@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use super::rendered::{RenderedAgent, Sketch};
-use crate::engine::{Assessment, Assessments, Finding, ObjectName, Status};
+use crate::engine::{Assessment, Assessments, Disposition, Finding, ObjectName};
 use crate::k8s::Kind;
 use crate::model::{Object, Workload};
 use crate::store::FileId;
@@ -131,7 +131,7 @@ impl Found {
         let is_in_target = files.contents.origin != Origin::Files;
         Self {
             finding: assessments.finding(found, |object, span| files.locate(object, span)),
-            is_waived: found.status == Status::Waived,
+            is_waived: found.status == Disposition::Waived,
             path: found.path(),
             part: found.diagnostic.part.clone(),
             plan: Plan::of(files, assessments, &found.diagnostic),
@@ -145,7 +145,8 @@ impl Found {
 
 impl Judgement {
     pub(super) fn of<'t>(files: &FileResolver<'t>, assessments: &Assessments<'t>) -> Self {
-        let is_wanted = |found: &&Assessment<'_>| found.status != Status::Superseded && files.is_reported(found.object);
+        let is_wanted =
+            |found: &&Assessment<'_>| found.status != Disposition::Superseded && files.is_reported(found.object);
         let found = assessments.all().iter().filter(is_wanted).map(|found| Found::of(files, assessments, found));
         Self { found: found.collect(), ..Self::default() }
     }

@@ -21,7 +21,7 @@ pub(crate) use plan::{Plan, PlannedEdit, Syntax};
 
 use self::neighbours::Neighbours;
 use self::stale::RenderedFolders;
-use self::workloads::{JudgedWorkload, Users};
+use self::workloads::{JudgedWorkload, ObjectUsers};
 use crate::engine::{Evaluation, RuleSet};
 use crate::k8s::schema;
 use crate::model::{Object, Resolver, Workload};
@@ -68,7 +68,7 @@ impl<'t> Judge<'t> {
     }
 
     fn conclude(self, judged: Vec<JudgedWorkload<'t>>) -> Judgement {
-        let (files, users) = (self.files, Users::new(self.files, &judged));
+        let (files, users) = (self.files, ObjectUsers::new(self.files, &judged));
         let (documents, others): (Vec<_>, Vec<_>) =
             files.objects.iter().filter(|object| !users.is_judged(object)).partition(|object| object.is_document());
         let others: Vec<_> = others.into_iter().filter(|object| self.is_due(object)).collect();
@@ -117,7 +117,7 @@ impl<'t> Judge<'t> {
     fn conclude_workload(
         &self,
         judged: JudgedWorkload<'t>,
-        users: &Users<'t>,
+        users: &ObjectUsers<'t>,
         neighbours: &Neighbours<'t>,
     ) -> Judgement {
         let JudgedWorkload { objects, identity, evaluation } = judged;

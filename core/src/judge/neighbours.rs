@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::rendered::RenderedAgent;
-use super::workloads::Users;
+use super::workloads::ObjectUsers;
 use crate::engine::Evaluation;
 use crate::model::{Inventory, Object};
 use crate::rules::dangling_reference::{self, Companion, References};
@@ -26,7 +26,7 @@ impl<'t> Neighbours<'t> {
     /// `documents` are the Agents and Pipelines, each with what it renders to.
     pub fn new<'a>(
         files: &'t FileResolver<'t>,
-        users: &Users<'t>,
+        users: &ObjectUsers<'t>,
         documents: impl Iterator<Item = (&'t Object<'t>, &'a [RenderedAgent])>,
     ) -> Self {
         let is_agents = |object: &Object<'t>| {

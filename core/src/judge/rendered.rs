@@ -30,7 +30,7 @@ pub(crate) struct Sketch {
 }
 
 /// A workload, or an Agent of a Pipeline, that may have been made from a document.
-pub(crate) struct Candidate<'a> {
+pub(crate) struct PossibleRender<'a> {
     pub name: &'a str,
     pub namespace: &'a str,
     /// That of the file that it is written in. `None` for a stream.
@@ -74,7 +74,7 @@ impl RenderedAgent {
     }
 
     /// Whether `made` is this agent, as rendered. The document is at `path`, and `namespace` is the one that it names.
-    pub fn is_rendered_as(&self, made: &Candidate<'_>, path: Option<&str>, namespace: (&str, bool)) -> bool {
+    pub fn is_rendered_as(&self, made: &PossibleRender<'_>, path: Option<&str>, namespace: (&str, bool)) -> bool {
         let (namespace, is_assumed) = namespace;
         let has_address = made.name == self.name && made.namespace == namespace;
         if !is_in_sight(made.path, path) {

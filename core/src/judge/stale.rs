@@ -23,7 +23,7 @@ pub(super) struct RenderedFolders<'t> {
 }
 
 /// One way in which the files differ from what is rendered.
-struct Difference<'t> {
+struct Drift<'t> {
     words: String,
     place: Option<(&'t Object<'t>, Node<'t>)>,
 }
@@ -94,9 +94,9 @@ impl<'t> RenderedFolders<'t> {
         below_document: &str,
         name: &str,
         renders: &[(Option<&str>, Built)],
-    ) -> Option<Vec<Difference<'t>>> {
+    ) -> Option<Vec<Drift<'t>>> {
         let written: Vec<_> = self.by_folder[folder].iter().map(|&written| (written, written.root.to_json())).collect();
-        let is_own = |(written, json): &&Written<'t>| was_rendered_for(name, json, self.files.text_of(written));
+        let is_own = |(written, json): &&WrittenObject<'t>| was_rendered_for(name, json, self.files.text_of(written));
         let own: Vec<_> = written.iter().filter(is_own).collect();
         let is_named = |environment: &Option<&str>| below_document.split('/').any(|part| Some(part) == *environment);
         let has_named = renders.iter().any(|(environment, _)| is_named(environment));
@@ -122,7 +122,7 @@ fn render<'d>(
 }
 
 /// `folder` is given from that of the document.
-fn report<'t>(document: &'t Object<'t>, folder: &str, found: &[Difference<'t>], evaluation: &mut Evaluation<'_, 't>) {
+fn report<'t>(document: &'t Object<'t>, folder: &str, found: &[Drift<'t>], evaluation: &mut Evaluation<'_, 't>) {
     let [first, more @ ..] = found else { return };
     first.place.iter().for_each(|(holder, _)| evaluation.include(holder));
     evaluation.check(stale_render::RULE.id, |diagnostics| {
@@ -137,17 +137,17 @@ fn report<'t>(document: &'t Object<'t>, folder: &str, found: &[Difference<'t>], 
     });
 }
 
-type Written<'t> = (&'t Object<'t>, Value);
+type WrittenObject<'t> = (&'t Object<'t>, Value);
 
-fn compare<'t>(rendered: &[Value], written: &[Written<'t>], own: &[&Written<'t>]) -> Vec<Difference<'t>> {
+fn compare<'t>(rendered: &[Value], written: &[WrittenObject<'t>], own: &[&WrittenObject<'t>]) -> Vec<Drift<'t>> {
     let mut found = Vec::new();
     for object in rendered {
         let (_, kind, name) = identity(object);
         // A patch beside the files has the identity of what it patches.
         let twins = written.iter().filter(|(_, json)| identity(json) == identity(object));
         match twins.map(|(twin, json)| (*twin, differences(object, json, false))).min_by_key(|(_, paths)| paths.len()) {
-            None => found.push(Difference { words: format!("it lacks {kind} {}", show(name)), place: None }),
-            Some((twin, paths)) => found.extend(paths.iter().map(|path| Difference {
+            None => found.push(Drift { words: format!("it lacks {kind} {}", show(name)), place: None }),
+            Some((twin, paths)) => found.extend(paths.iter().map(|path| Drift {
                 words: format!("`{path}` of the {kind} differs"),
                 place: Some((twin, twin.root.nearest(path))),
             })),
@@ -155,7 +155,7 @@ fn compare<'t>(rendered: &[Value], written: &[Written<'t>], own: &[&Written<'t>]
     }
     for (object, _) in own.iter().filter(|(_, json)| rendered.iter().all(|other| identity(other) != identity(json))) {
         let words = format!("it still has {} {}", object.kind_name, show(object.name));
-        found.push(Difference { words, place: Some((object, object.root.get("kind"))) });
+        found.push(Drift { words, place: Some((object, object.root.get("kind"))) });
     }
     found
 }

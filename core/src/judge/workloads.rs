@@ -56,7 +56,7 @@ impl<'t> JudgedWorkload<'t> {
     }
 }
 
-pub(super) struct Users<'t> {
+pub(super) struct ObjectUsers<'t> {
     /// By an object's id, the first workload that was judged with it.
     first: Vec<Option<usize>>,
     /// Likewise, every agent that has it.
@@ -65,7 +65,7 @@ pub(super) struct Users<'t> {
     pub workloads: Vec<&'t Object<'t>>,
 }
 
-impl<'t> Users<'t> {
+impl<'t> ObjectUsers<'t> {
     pub fn new(files: &FileResolver<'t>, judged: &[JudgedWorkload<'t>]) -> Self {
         let (mut first, mut agents) = (vec![None; files.objects.len()], vec![Vec::new(); files.objects.len()]);
         for judged in judged {

@@ -139,12 +139,12 @@ pub(crate) fn default_value<'t>(owner: &str, key: &str, holder: Option<Node<'t>>
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::k8s::schema::FieldType;
+    use crate::k8s::schema::SchemaType;
 
     #[test]
     fn the_keys_of_each_spec_are_those_of_the_field_table() {
         for (kind, keys) in SPEC_KEYS {
-            let mut in_table = FieldType::of(kind.name()).field("spec").expect("a spec").keys();
+            let mut in_table = SchemaType::of(kind.name()).field("spec").expect("a spec").keys();
             in_table.retain(|key| *key != "template");
             assert_eq!(keys.split(' ').collect::<Vec<_>>(), in_table);
         }

@@ -14,4 +14,4 @@ pub(crate) mod url;
 
 pub(crate) use kind::Kind;
 pub(crate) use list::{Item, items};
-pub(crate) use stored::{Content, StoredField};
+pub(crate) use stored::{Presence, StoredField};

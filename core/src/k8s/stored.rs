@@ -14,7 +14,7 @@ pub(crate) struct StoredField<'t, 'k> {
     pub node: Node<'t>,
     /// How many steps it is below `node`.
     pub depth: usize,
-    pub content: Content<'t>,
+    pub content: Presence<'t>,
     /// Its key or, for an item, its list's.
     pub key: &'k str,
     /// As the table of [`defaults`] calls it.
@@ -22,7 +22,7 @@ pub(crate) struct StoredField<'t, 'k> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Content<'t> {
+pub(crate) enum Presence<'t> {
     Absent,
     Written,
     /// The API server fills this in.
@@ -36,7 +36,8 @@ pub(crate) enum Content<'t> {
 impl<'t: 'k, 'k> StoredField<'t, 'k> {
     /// `key` says what the node is: a kind's name, `pod`, or the key that it stands under.
     pub fn new(node: Node<'t>, key: &'k str) -> Self {
-        let (node, content) = (node.with_id(node.id()), if node.exists() { Content::Written } else { Content::Absent });
+        let (node, content) =
+            (node.with_id(node.id()), if node.exists() { Presence::Written } else { Presence::Absent });
         Self { node, depth: 0, content, key, owner: "" }
     }
 
@@ -55,9 +56,9 @@ impl<'t: 'k, 'k> StoredField<'t, 'k> {
             return field;
         }
         field.content = match zero {
-            _ if !self.exists() => Content::Absent,
-            Some(zero) => Content::Zero(zero),
-            None => defaults::default_value(field.owner, key, holder).map_or(Content::Absent, Content::Default),
+            _ if !self.exists() => Presence::Absent,
+            Some(zero) => Presence::Zero(zero),
+            None => defaults::default_value(field.owner, key, holder).map_or(Presence::Absent, Presence::Default),
         };
         field
     }
@@ -80,7 +81,7 @@ impl<'t: 'k, 'k> StoredField<'t, 'k> {
         Self {
             node: node.unwrap_or(self.node),
             depth: if node.is_some() { 0 } else { self.depth + 1 },
-            content: if node.is_some_and(|node| node.exists()) { Content::Written } else { Content::Absent },
+            content: if node.is_some_and(|node| node.exists()) { Presence::Written } else { Presence::Absent },
             key,
             owner: defaults::owner_below(self.owner, self.key),
         }
@@ -88,17 +89,17 @@ impl<'t: 'k, 'k> StoredField<'t, 'k> {
 
     /// Whether it has a value, be that a default.
     pub fn exists(&self) -> bool {
-        self.content != Content::Absent
+        self.content != Presence::Absent
     }
 
     pub fn is_stored(&self) -> bool {
-        !matches!(self.content, Content::Absent | Content::Zero(_))
+        !matches!(self.content, Presence::Absent | Presence::Zero(_))
     }
 
     pub fn is_scalar(&self) -> bool {
         match self.content {
-            Content::Written => !matches!(self.node.shape(), Shape::List | Shape::Map),
-            Content::Absent | Content::Default(MAPPING) => false,
+            Presence::Written => !matches!(self.node.shape(), Shape::List | Shape::Map),
+            Presence::Absent | Presence::Default(MAPPING) => false,
             _ => true,
         }
     }
@@ -110,12 +111,12 @@ impl<'t: 'k, 'k> StoredField<'t, 'k> {
     /// A scalar as kubectl sends it: `yes` is `true`, and `010` is `8`.
     pub fn text(&self) -> Cow<'_, str> {
         match (&self.content, self.node.shape()) {
-            (Content::Absent, _) => "".into(),
-            (Content::Default(text) | Content::Zero(text), _) => (*text).into(),
-            (Content::Derived(text), _) => text.as_ref().into(),
-            (Content::Written, Shape::Bool(value)) => if value { "true" } else { "false" }.into(),
-            (Content::Written, Shape::Int(value)) => value.to_string().into(),
-            (Content::Written, _) => self.node.text().into(),
+            (Presence::Absent, _) => "".into(),
+            (Presence::Default(text) | Presence::Zero(text), _) => (*text).into(),
+            (Presence::Derived(text), _) => text.as_ref().into(),
+            (Presence::Written, Shape::Bool(value)) => if value { "true" } else { "false" }.into(),
+            (Presence::Written, Shape::Int(value)) => value.to_string().into(),
+            (Presence::Written, _) => self.node.text().into(),
         }
     }
 
@@ -143,7 +144,7 @@ impl<'t: 'k, 'k> StoredField<'t, 'k> {
     fn is_implied(&self, key: &'k str) -> bool {
         let field = self.get(key);
         match defaults::default_value(field.owner, key, Some(self.node)) {
-            _ if field.content != Content::Written => true,
+            _ if field.content != Presence::Written => true,
             Some(MAPPING) => field.children().all(|child| field.is_implied(child.key)),
             default => default.is_some_and(|default| field.text() == default),
         }

@@ -9,7 +9,7 @@ pub use folder::{FolderError, FolderPlan, ObjectChange, is_rendered_path, plan_f
 pub use stream::{is_resource_list, render_stream, run_function};
 
 use crate::engine::{Finding, RuleSet};
-use crate::judge::document::{self, Built, Depth, Output};
+use crate::judge::document::{self, AgentOutput, Built, Depth};
 use crate::spec::{Agent, Destination, Document, Profile, ResolvedAgent};
 use crate::syntax::{FieldErrors, Invalid, Node};
 use crate::templates::files::NETWORK_FILE;
@@ -126,7 +126,7 @@ pub(crate) fn as_generator(root: Node<'_>, profile: &Profile) -> Option<Vec<Valu
 }
 
 impl Rendered {
-    fn add(&mut self, Output { objects, mut files, mut findings, .. }: Output, folder: &str) {
+    fn add(&mut self, AgentOutput { objects, mut files, mut findings, .. }: AgentOutput, folder: &str) {
         files.iter_mut().for_each(|file| file.name.insert_str(0, folder));
         for finding in &mut findings {
             finding.location.file.insert_str(0, folder);

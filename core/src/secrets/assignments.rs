@@ -1,7 +1,7 @@
 //! Finds the settings within a value: in a connection string, a query, a header, a script or a whole file.
 
 use super::CommandLine;
-use super::name::{Role, name_at_end, role};
+use super::name::{NameRole, name_at_end, role};
 use super::scan::{ByteSet, contains_any, is_among, split_at_any, starts_with_any, trim_end, trim_start};
 use super::shape::{after_reference, without_scheme};
 
@@ -13,7 +13,7 @@ const NOT_VALUES: &str = "str secretstr string text varchar any bool int to or a
 
 /// A value with a name that has a secret's word in it.
 pub(super) struct Assignment<'a> {
-    pub role: Role,
+    pub role: NameRole,
     pub value: &'a str,
     pub form: Form,
 }
@@ -34,7 +34,7 @@ pub(super) fn any(text: &str, wanted: fn(&Assignment<'_>) -> bool) -> bool {
     for at in memchr::memchr3_iter(b'=', b':', b'>', text.as_bytes()) {
         let (sign, (lead, name)) = (text.as_bytes()[at], name_at_end(&text[..at]));
         let role = role_in_text(name, lead, sign);
-        if role > Role::Plain && after_sign(role, lead, sign, &text[at + 1..]).is_some_and(|found| wanted(&found)) {
+        if role > NameRole::Plain && after_sign(role, lead, sign, &text[at + 1..]).is_some_and(|found| wanted(&found)) {
             return true;
         }
     }
@@ -43,27 +43,27 @@ pub(super) fn any(text: &str, wanted: fn(&Assignment<'_>) -> bool) -> bool {
 
 /// `lead` is the text before the name.
 #[inline]
-fn role_in_text(name: &str, lead: &str, sign: u8) -> Role {
+fn role_in_text(name: &str, lead: &str, sign: u8) -> NameRole {
     static GAP: ByteSet = ByteSet::of(b"\"',\\ \t\r\n");
     match (name.as_bytes(), lead.as_bytes(), sign) {
         // The key of an Azure Function.
-        (b"code", [.., b'?' | b'&'], _) => Role::Setting,
+        (b"code", [.., b'?' | b'&'], _) => NameRole::Setting,
         // In JSON and YAML it mostly tells items apart.
-        (b"key", _, b':') => Role::Plain,
+        (b"key", _, b':') => NameRole::Plain,
         // A grader's verdict, in a prompt.
-        (b"PASS" | b"Pass", _, b':') => Role::Key,
+        (b"PASS" | b"Pass", _, b':') => NameRole::Key,
         // It has its name just before it, as in a list of variables.
         (b"value", ..) => role(name_at_end(GAP.split_end(lead, 64).0).1),
         // `${DB_PASSWORD:-}` is judged as a whole, and `arn:…:secret:name` assigns nothing.
-        (_, [.., b'$', b'{'] | [.., b':'], b':') => Role::Plain,
+        (_, [.., b'$', b'{'] | [.., b':'], b':') => NameRole::Plain,
         (_, [.., b'<'], _) | (_, _, b'=' | b':') => role(name),
-        _ => Role::Plain,
+        _ => NameRole::Plain,
     }
 }
 
 /// Reads the value of `name=value`, `name: value` or `<name>value`.
 #[cold]
-fn after_sign<'a>(role: Role, lead: &str, sign: u8, after: &'a str) -> Option<Assignment<'a>> {
+fn after_sign<'a>(role: NameRole, lead: &str, sign: u8, after: &'a str) -> Option<Assignment<'a>> {
     let after = &after[..after.floor_char_boundary(MAX_VALUE)];
     let is_tight = sign == b'=' && !after.starts_with(' ');
     let start = trim_start(after.strip_prefix('>').unwrap_or(after), b" \t\\");
@@ -108,7 +108,7 @@ fn unquoted<'a>(text: &'a str, lead: &str, is_tight: bool) -> Option<(&'a str, F
 /// `self.password` or `db_password`.
 fn is_other_name(value: &str) -> bool {
     let is_identifier = value.bytes().all(|byte| byte.is_ascii_alphabetic() || matches!(byte, b'.' | b'_'));
-    is_identifier && contains_any(value, b"._") && role(value) >= Role::Key
+    is_identifier && contains_any(value, b"._") && role(value) >= NameRole::Key
 }
 
 /// A script's `$password` or `$1`, a format's `%s`, a query's `?`.
@@ -139,7 +139,7 @@ pub(super) fn of_option<'a>(name: &str, value: &'a str) -> Option<Assignment<'a>
     let role = role(name);
     // A shell would have kept together what was split at a space here.
     let is_cut_off = ["$(", "$$(", "{{", "`", "<"].into_iter().any(|open| value.starts_with(open));
-    if role == Role::Plain || value.is_empty() || is_cut_off || is_variable(value) {
+    if role == NameRole::Plain || value.is_empty() || is_cut_off || is_variable(value) {
         return None;
     }
     Some(Assignment { role, value, form: if is_among(value, NOT_VALUES) { Form::Prose } else { Form::Literal } })

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::assignments::{self, Assignment, Form};
-use super::name::{Role, name_at_end, role};
+use super::name::{NameRole, name_at_end, role};
 use super::random::looks_random;
 use super::scan::{ByteSet, contains_any, is_among, split_at_any, trim_start};
 use super::shape::{is_amount, is_flag, is_location, is_public, is_reference, without_scheme};
@@ -57,7 +57,7 @@ pub(crate) fn in_argument(name: &str, value: &str, harmless_keys: &[String]) -> 
 /// Judges a value of a Secret. Whoever put it there has called it a password, whatever its key.
 pub(crate) fn in_secret_object(value: &str) -> bool {
     let is_encrypted = value.starts_with("ENC[");
-    !is_encrypted && (by_name(Role::Password, value).is_some() || in_text(value).is_some())
+    !is_encrypted && (by_name(NameRole::Password, value).is_some() || in_text(value).is_some())
 }
 
 /// Whether what should be the name of a Key Vault secret is the secret itself.
@@ -71,18 +71,18 @@ pub(crate) fn decoded(value: &str) -> Cow<'_, str> {
     text.map_or(Cow::Borrowed(value), Cow::Owned)
 }
 
-fn by_name(role: Role, value: &str) -> Option<Evidence> {
-    if role == Role::Plain {
+fn by_name(role: NameRole, value: &str) -> Option<Evidence> {
+    if role == NameRole::Plain {
         return None;
     }
     let value = without_scheme(value.trim_ascii());
     let is_named = match role {
-        Role::Password => true,
+        NameRole::Password => true,
         // A whole number can be a token, but a price or a duration is none.
-        Role::Token if is_amount(value) => value.bytes().all(|byte| byte.is_ascii_digit()),
-        Role::Token => !names_variable(value),
-        Role::LikelyPassword => is_no_plain_word(value),
-        Role::Login => is_user_and_password(value),
+        NameRole::Token if is_amount(value) => value.bytes().all(|byte| byte.is_ascii_digit()),
+        NameRole::Token => !names_variable(value),
+        NameRole::LikelyPassword => is_no_plain_word(value),
+        NameRole::Login => is_user_and_password(value),
         _ => false,
     };
     let evidence = if is_named {
@@ -100,7 +100,7 @@ fn by_name(role: Role, value: &str) -> Option<Evidence> {
 fn names_variable(value: &str) -> bool {
     contains_any(value, b"_")
         && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-        && role(value) >= Role::Key
+        && role(value) >= NameRole::Key
 }
 
 /// One word, with a digit or a symbol that the name of a choice would not have.
@@ -149,10 +149,10 @@ fn has_private_key(text: &str) -> bool {
 fn is_secret(&Assignment { role, value, form }: &Assignment<'_>) -> bool {
     let role = match (role, form) {
         (_, Form::Parameter) => role,
-        (Role::Password, Form::Literal) if value.len() > 3 || !is_amount(value) => role,
-        (Role::Token, Form::Literal) => Role::LikelyPassword,
-        (Role::Login | Role::LikelyPassword, Form::Literal) => role,
-        _ => role.min(Role::Key),
+        (NameRole::Password, Form::Literal) if value.len() > 3 || !is_amount(value) => role,
+        (NameRole::Token, Form::Literal) => NameRole::LikelyPassword,
+        (NameRole::Login | NameRole::LikelyPassword, Form::Literal) => role,
+        _ => role.min(NameRole::Key),
     };
     !trim_start(value, b"*.").is_empty() && by_name(role, value).is_some()
 }
@@ -174,7 +174,7 @@ pub(super) fn is_announced(before: &str) -> bool {
     let Some(before) = before.strip_suffix(' ') else { return false };
     let before = before.strip_suffix(" is").unwrap_or(before);
     let words = WORDS.split_end(before, 16).1;
-    is_among(name_at_end(words).1, "bearer basic") || role(words) >= Role::Token
+    is_among(name_at_end(words).1, "bearer basic") || role(words) >= NameRole::Token
 }
 
 /// Each long run of the characters that tokens are made of, with the text before it.

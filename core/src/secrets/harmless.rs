@@ -2,7 +2,7 @@
 
 use super::assignments::{self, Assignment, Form};
 use super::finding::{detect, in_text, is_announced, is_no_plain_word};
-use super::name::{Role, is_identifier, is_uuid_holder, name_at_end, role};
+use super::name::{NameRole, is_identifier, is_uuid_holder, name_at_end, role};
 use super::random::{is_uuid, looks_like_password, looks_random};
 use super::scan::{ByteSet, contains_any, split_at_any, trim_end};
 use super::shape::{is_amount, is_flag, is_location, is_public, is_reference, without_scheme};
@@ -16,7 +16,7 @@ pub(crate) fn may_copy(name: &str, value: &str, harmless_keys: &[String]) -> boo
 /// Whether a value may be printed or shared. Nothing vouches for it here. The name may be empty.
 pub(crate) fn may_print(name: &str, value: &str) -> bool {
     let (role, value) = (role(name), value.trim_ascii());
-    if role > Role::Plain && (!fits_role(role, value) || detect(name, value, &[]).is_some()) {
+    if role > NameRole::Plain && (!fits_role(role, value) || detect(name, value, &[]).is_some()) {
         return false;
     }
     let is_explained =
@@ -39,20 +39,20 @@ pub(crate) fn mentions_credential(text: &str) -> bool {
 }
 
 /// Under a sensitive name, a value must be plainly of another kind.
-fn fits_role(role: Role, value: &str) -> bool {
-    role <= Role::Setting
+fn fits_role(role: NameRole, value: &str) -> bool {
+    role <= NameRole::Setting
         || value.is_empty()
         || is_flag(value)
         || is_reference(value)
-        || (role < Role::Password && (is_location(value) || is_public(value)))
-        || (role <= Role::Key && is_amount(value))
-        || (role == Role::Token && is_amount(value) && contains_any(value, b"."))
+        || (role < NameRole::Password && (is_location(value) || is_public(value)))
+        || (role <= NameRole::Key && is_amount(value))
+        || (role == NameRole::Token && is_amount(value) && contains_any(value, b"."))
 }
 
 fn is_doubtful(&Assignment { role, value, form }: &Assignment<'_>) -> bool {
     match form {
         // A passphrase reads like prose, and a password may be on the next line.
-        Form::Prose | Form::Code if role == Role::Password => !is_reference(value),
+        Form::Prose | Form::Code if role == NameRole::Password => !is_reference(value),
         Form::Prose => false,
         _ => !fits_role(role, value),
     }

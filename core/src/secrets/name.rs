@@ -6,7 +6,7 @@ use super::scan::{ByteSet, is_among};
 
 /// What a name says of its value. The later the role, the less it takes for the value to be a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(super) enum NameRole {
     /// `LOG_LEVEL`, `KEY_ID`, `PUBLIC_KEY`.
     Plain,
     /// It has a secret's word in it, and means something else: `TOKEN_TTL`, `PARTITION_KEY`.
@@ -23,43 +23,43 @@ pub(super) enum Role {
 }
 
 /// The words that secrets are named by. The first [`ENDINGS`] count at the end of a longer word too, as in `PGPASSWORD`.
-const TERMS: [(&str, Role); 36] = [
-    ("password", Role::Password),
-    ("passwd", Role::Password),
-    ("passphrase", Role::Password),
-    ("passcode", Role::Password),
-    ("pass", Role::Password),
-    ("pwd", Role::Password),
-    ("secret", Role::Token),
-    ("token", Role::Token),
-    ("key", Role::Key),
-    ("passwords", Role::LikelyPassword),
-    ("secrets", Role::Key),
-    ("tokens", Role::Key),
-    ("keys", Role::Key),
-    ("pw", Role::Password),
-    ("pin", Role::Password),
-    ("mnemonic", Role::Password),
-    ("auth", Role::Login),
-    ("authorization", Role::Login),
-    ("credential", Role::Login),
-    ("credentials", Role::Login),
-    ("cred", Role::Login),
-    ("creds", Role::Login),
-    ("bearer", Role::Key),
-    ("pat", Role::Key),
-    ("psk", Role::Key),
-    ("salt", Role::Key),
-    ("pepper", Role::Key),
-    ("sas", Role::Key),
-    ("sig", Role::Key),
-    ("jwt", Role::Key),
-    ("hmac", Role::Key),
-    ("cookie", Role::Key),
-    ("sk", Role::Setting),
-    ("signature", Role::Setting),
-    ("headers", Role::Setting),
-    ("webhook", Role::Setting),
+const TERMS: [(&str, NameRole); 36] = [
+    ("password", NameRole::Password),
+    ("passwd", NameRole::Password),
+    ("passphrase", NameRole::Password),
+    ("passcode", NameRole::Password),
+    ("pass", NameRole::Password),
+    ("pwd", NameRole::Password),
+    ("secret", NameRole::Token),
+    ("token", NameRole::Token),
+    ("key", NameRole::Key),
+    ("passwords", NameRole::LikelyPassword),
+    ("secrets", NameRole::Key),
+    ("tokens", NameRole::Key),
+    ("keys", NameRole::Key),
+    ("pw", NameRole::Password),
+    ("pin", NameRole::Password),
+    ("mnemonic", NameRole::Password),
+    ("auth", NameRole::Login),
+    ("authorization", NameRole::Login),
+    ("credential", NameRole::Login),
+    ("credentials", NameRole::Login),
+    ("cred", NameRole::Login),
+    ("creds", NameRole::Login),
+    ("bearer", NameRole::Key),
+    ("pat", NameRole::Key),
+    ("psk", NameRole::Key),
+    ("salt", NameRole::Key),
+    ("pepper", NameRole::Key),
+    ("sas", NameRole::Key),
+    ("sig", NameRole::Key),
+    ("jwt", NameRole::Key),
+    ("hmac", NameRole::Key),
+    ("cookie", NameRole::Key),
+    ("sk", NameRole::Setting),
+    ("signature", NameRole::Setting),
+    ("headers", NameRole::Setting),
+    ("webhook", NameRole::Setting),
 ];
 const ENDINGS: usize = 13;
 
@@ -118,23 +118,23 @@ const SECRET_OBJECTS: &str = "tls pull existing cert certificate kube kubernetes
 /// Before `PASS` or `PIN`: it is no password.
 const OTHER_PASSES: &str = "by com sur over multi single one two first second final high low must version cpu gpio led";
 
-pub(super) fn role(name: &str) -> Role {
+pub(super) fn role(name: &str) -> NameRole {
     let mut rest = name.as_bytes();
     while !rest.is_empty() {
         let Range { start, end } = last_word_of(rest);
         if let Some((term, usual)) = term_in(&rest[start..end]) {
             let role = with_words_before(&name[..end - term.len()], term, usual);
             // Alone and in lower case it is half of a key and value pair.
-            return if name == "key" { Role::Setting } else { with_words_after(&name[end..], term, role) };
+            return if name == "key" { NameRole::Setting } else { with_words_after(&name[end..], term, role) };
         }
         rest = &rest[..start];
     }
-    Role::Plain
+    NameRole::Plain
 }
 
 /// Whether a value under this name would have to be plainly something else not to be taken for a secret.
 pub(crate) fn is_sensitive_name(name: &str) -> bool {
-    role(name) >= Role::Key
+    role(name) >= NameRole::Key
 }
 
 /// Whether the name is that of an id, a digest or a public key.
@@ -142,7 +142,7 @@ pub(super) fn is_identifier(name: &str) -> bool {
     let (before, word) = last_word(name);
     let is_public_key = || {
         let is_key = term_in(word.as_bytes()).is_some_and(|(term, _)| term.starts_with("key"));
-        is_key && role(name) == Role::Plain
+        is_key && role(name) == NameRole::Plain
     };
     is_among(word, IDENTIFIERS) || before.starts_with("checksum/") || is_public_key()
 }
@@ -184,7 +184,7 @@ fn last_word_of(name: &[u8]) -> Range<usize> {
 
 /// The term that a word of letters is, or ends in.
 #[inline(always)]
-fn term_in(word: &[u8]) -> Option<(&'static str, Role)> {
+fn term_in(word: &[u8]) -> Option<(&'static str, NameRole)> {
     let &[before, last] = word.last_chunk()?;
     let mut candidates = TERMS_BY_ENDING[letter(last)][0] & TERMS_BY_ENDING[letter(before)][1];
     while candidates != 0 {
@@ -200,30 +200,30 @@ fn term_in(word: &[u8]) -> Option<(&'static str, Role)> {
 }
 
 #[cold]
-fn with_words_before(before: &str, term: &str, usual: Role) -> Role {
+fn with_words_before(before: &str, term: &str, usual: NameRole) -> NameRole {
     let (earlier, previous) = last_word(before);
     let follows = |list| is_among(previous, list);
     match term {
         // Azure calls the password of a Redis cache its key.
-        "key" if follows("cache") && is_among(last_word(earlier).1, "redis") => Role::Key,
-        "key" | "keys" if follows(PUBLIC_KEYS) => Role::Plain,
-        "key" | "keys" if follows(LOOKUP_KEYS) => Role::Setting,
-        "key" if follows("api access account") => Role::Token,
+        "key" if follows("cache") && is_among(last_word(earlier).1, "redis") => NameRole::Key,
+        "key" | "keys" if follows(PUBLIC_KEYS) => NameRole::Plain,
+        "key" | "keys" if follows(LOOKUP_KEYS) => NameRole::Setting,
+        "key" if follows("api access account") => NameRole::Token,
         "key" if follows("secret") => role(before),
-        "token" | "tokens" if follows(MODEL_TOKENS) => Role::Setting,
-        "secret" | "secrets" if follows(SECRET_OBJECTS) => Role::Setting,
+        "token" | "tokens" if follows(MODEL_TOKENS) => NameRole::Setting,
+        "secret" | "secrets" if follows(SECRET_OBJECTS) => NameRole::Setting,
         // The Secret that holds the password, more often than not.
-        "secret" if follows("password key") => Role::Key,
-        "pass" | "pin" if follows(OTHER_PASSES) => Role::Plain,
-        "password" | "pass" if follows("no ask") => Role::Setting,
+        "secret" if follows("password key") => NameRole::Key,
+        "pass" | "pin" if follows(OTHER_PASSES) => NameRole::Plain,
+        "password" | "pass" if follows("no ask") => NameRole::Setting,
         _ => usual,
     }
 }
 
 #[cold]
-fn with_words_after(after: &str, term: &str, role: Role) -> Role {
+fn with_words_after(after: &str, term: &str, role: NameRole) -> NameRole {
     let (rest, last) = last_word(after);
-    if last.is_empty() || role == Role::Plain {
+    if last.is_empty() || role == NameRole::Plain {
         return role;
     }
     let (rest, second) = last_word(rest);
@@ -231,14 +231,14 @@ fn with_words_after(after: &str, term: &str, role: Role) -> Role {
     let mut words = words.into_iter().filter(|word| !word.is_empty());
     match role {
         // Vault's AppRole logs in with a `secret_id`.
-        _ if term == "secret" && second.is_empty() && is_among(last, "id") => Role::Setting,
-        _ if is_among(last, IDENTIFIERS) || is_among(second, "id") => Role::Plain,
-        _ if words.clone().any(|word| is_among(word, ATTRIBUTES)) => Role::Setting,
-        Role::Password if words.all(|word| is_among(word, QUALIFIERS)) => Role::Password,
-        Role::Password if term != "pin" => Role::LikelyPassword,
+        _ if term == "secret" && second.is_empty() && is_among(last, "id") => NameRole::Setting,
+        _ if is_among(last, IDENTIFIERS) || is_among(second, "id") => NameRole::Plain,
+        _ if words.clone().any(|word| is_among(word, ATTRIBUTES)) => NameRole::Setting,
+        NameRole::Password if words.all(|word| is_among(word, QUALIFIERS)) => NameRole::Password,
+        NameRole::Password if term != "pin" => NameRole::LikelyPassword,
         // These begin the names of whole families of settings.
-        _ if is_among(term, "auth jwt cookie") => Role::Setting,
-        _ => role.min(Role::Key),
+        _ if is_among(term, "auth jwt cookie") => NameRole::Setting,
+        _ => role.min(NameRole::Key),
     }
 }
 
@@ -249,13 +249,13 @@ mod tests {
     #[test]
     fn words_count_wherever_they_stand() {
         for (names, expected) in [
-            ("PGPASSWORD db.pwd storePass PASSWORD_STAGING_2 requirepass --password", Role::Password),
-            ("searchApiKey X-API-KEY APIKEY JWT_SECRET_KEY botToken", Role::Token),
-            ("PASSWORD_BILLING", Role::LikelyPassword),
-            ("NEO4J_AUTH", Role::Login),
-            ("KEY_OPENAI ADO_PAT API_KEY_PROD REDIS_CACHE_KEY apiKeySecretKey", Role::Key),
-            ("TOKEN_URL_PROD EOS_TOKEN imagePullSecret PARTITION_KEY AUTH_FLOW key", Role::Setting),
-            ("PATH KEYCLOAK COMPASS API_KEY_ID JWT_PUBKEY é 7 ééKEYé_ID", Role::Plain),
+            ("PGPASSWORD db.pwd storePass PASSWORD_STAGING_2 requirepass --password", NameRole::Password),
+            ("searchApiKey X-API-KEY APIKEY JWT_SECRET_KEY botToken", NameRole::Token),
+            ("PASSWORD_BILLING", NameRole::LikelyPassword),
+            ("NEO4J_AUTH", NameRole::Login),
+            ("KEY_OPENAI ADO_PAT API_KEY_PROD REDIS_CACHE_KEY apiKeySecretKey", NameRole::Key),
+            ("TOKEN_URL_PROD EOS_TOKEN imagePullSecret PARTITION_KEY AUTH_FLOW key", NameRole::Setting),
+            ("PATH KEYCLOAK COMPASS API_KEY_ID JWT_PUBKEY é 7 ééKEYé_ID", NameRole::Plain),
         ] {
             names.split(' ').for_each(|name| assert_eq!(role(name), expected, "{name}"));
         }

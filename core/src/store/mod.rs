@@ -31,7 +31,7 @@ use crate::spec::Profile;
 #[derive(Clone)]
 pub(crate) struct Store {
     shared: Arc<Shared>,
-    overlay: Arc<Overlay>,
+    overlay: Arc<LaidOver>,
 }
 
 struct Shared {
@@ -46,7 +46,7 @@ struct Shared {
 }
 
 #[derive(Default)]
-struct Overlay {
+struct LaidOver {
     texts: HashMap<FileId, String>,
     /// A file with its text from here, under each of its names.
     files: Memo<(FileId, String), Arc<StoredFile>>,
@@ -76,7 +76,7 @@ impl Store {
         let changed: HashMap<_, _> = changed.into_iter().collect();
         files.retain(|(id, _), _| !changed.contains_key(id));
         texts.extend(changed);
-        Self { shared: self.shared.clone(), overlay: Arc::new(Overlay { texts, files: Memo::new(files) }) }
+        Self { shared: self.shared.clone(), overlay: Arc::new(LaidOver { texts, files: Memo::new(files) }) }
     }
 
     /// The files as they were read, with nothing laid over them.

@@ -104,7 +104,7 @@ pub(super) fn require_text(source: &Source) -> io::Result<()> {
     source.is_text().then_some(()).ok_or_else(refusal)
 }
 
-type Loaded = Result<Arc<Profile>, Arc<ProfileError>>;
+type LoadedProfile = Result<Arc<Profile>, Arc<ProfileError>>;
 
 /// Finds and reads each profile once.
 pub(crate) struct Profiles {
@@ -113,7 +113,7 @@ pub(crate) struct Profiles {
     unsaved: HashMap<String, String>,
     /// The rules whose levels no profile sets.
     fixed_rules: &'static [&'static str],
-    by_folder: Memo<String, Loaded>,
+    by_folder: Memo<String, LoadedProfile>,
 }
 
 impl Profiles {
@@ -127,7 +127,7 @@ impl Profiles {
     }
 
     /// Folders under one profile get the same `Arc`.
-    pub fn of(&self, folder: &str, repository: &dyn Repository) -> Loaded {
+    pub fn of(&self, folder: &str, repository: &dyn Repository) -> LoadedProfile {
         let read = |path: &str| match (repository.read(path), self.unsaved.get(path)) {
             (Ok(saved), Some(text)) if saved.is_text() => Ok(saved.with_text(text.clone())),
             (Err(_), Some(text)) => Ok(Source::new(path, text)),
@@ -148,7 +148,7 @@ impl Profiles {
         })
     }
 
-    fn keep(&self, read: Result<Profile, ProfileError>) -> Loaded {
+    fn keep(&self, read: Result<Profile, ProfileError>) -> LoadedProfile {
         Ok(self.adjusted(Arc::new(read?)))
     }
 

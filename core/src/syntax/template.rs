@@ -8,12 +8,12 @@ const PLACEHOLDER: &str = "~~~~";
 pub(crate) struct Template {
     /// The text with every action blanked out or, if it prints part of a line, filled with `~`. Offsets are the same.
     pub outline: String,
-    pub actions: Vec<Action>,
+    pub actions: Vec<TemplateAction>,
     /// For each `if`, `with`, `range` and `define`, its position in `actions` and the text up to its `end`.
     pub blocks: Vec<(usize, Range<usize>)>,
 }
 
-pub(crate) struct Action {
+pub(crate) struct TemplateAction {
     pub range: Range<usize>,
     /// What is between the braces.
     pub code: String,
@@ -28,7 +28,7 @@ pub(crate) fn template_of(document: &str) -> Option<&str> {
     document.lines().next()?.strip_prefix("# Source: ")
 }
 
-impl Action {
+impl TemplateAction {
     pub fn keyword(&self) -> &str {
         self.code.split([' ', '(', '\n']).next().unwrap_or_default()
     }
@@ -80,24 +80,24 @@ impl Template {
         Self { outline: outline(text, &actions), actions, blocks }
     }
 
-    pub fn actions_in(&self, range: Range<usize>) -> &[Action] {
+    pub fn actions_in(&self, range: Range<usize>) -> &[TemplateAction] {
         let from = |offset: usize| self.actions.partition_point(|action| action.range.start < offset);
         &self.actions[from(range.start)..from(range.end.max(range.start))]
     }
 
     /// The actions that open the blocks around an offset, innermost first.
-    pub fn around(&self, offset: usize) -> impl Iterator<Item = &Action> {
+    pub fn around(&self, offset: usize) -> impl Iterator<Item = &TemplateAction> {
         self.blocks.iter().filter(move |(_, body)| body.contains(&offset)).map(|(start, _)| &self.actions[*start])
     }
 
     /// The body of `define "name"`.
     pub fn definition(&self, name: &str) -> Option<Range<usize>> {
-        let is_it = |action: &Action| action.keyword() == "define" && action.strings().next() == Some(name);
+        let is_it = |action: &TemplateAction| action.keyword() == "define" && action.strings().next() == Some(name);
         self.blocks.iter().find(|(start, _)| is_it(&self.actions[*start])).map(|(_, body)| body.clone())
     }
 }
 
-fn actions_in(text: &str) -> Vec<Action> {
+fn actions_in(text: &str) -> Vec<TemplateAction> {
     let (mut actions, mut done) = (Vec::new(), 0);
     while let Some(start) = text[done..].find("{{").map(|at| done + at) {
         let inner = &text[start + 2..];
@@ -105,12 +105,12 @@ fn actions_in(text: &str) -> Vec<Action> {
         let skipped = if is_comment { inner.find("*/") } else { Some(0) };
         let Some(length) = skipped.and_then(|skipped| Some(skipped + inner[skipped..].find("}}")?)) else { break };
         done = start + length + 4;
-        actions.push(Action { range: start..done, code: inner[..length].trim_matches('-').trim().into() });
+        actions.push(TemplateAction { range: start..done, code: inner[..length].trim_matches('-').trim().into() });
     }
     actions
 }
 
-fn outline(text: &str, actions: &[Action]) -> String {
+fn outline(text: &str, actions: &[TemplateAction]) -> String {
     let mut blank = text.as_bytes().to_vec();
     for action in actions {
         blank[action.range.clone()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');

@@ -37,9 +37,9 @@ pub(super) fn application_set(definition: &Definition<'_>, loader: &Loader<'_>) 
 }
 
 /// A source, and then the files in its folder that override it, as Argo CD Image Updater writes them.
-struct Settings(Vec<NodeRef>);
+struct SourceSettings(Vec<NodeRef>);
 
-impl Settings {
+impl SourceSettings {
     fn new(definition: &Definition<'_>, source: &NodeRef, folder: &str, loader: &Loader<'_>) -> Self {
         let own = format!("-{}", definition.object.text_at("metadata.name"));
         let overrides = ["", &own].map(|suffix| loader.store.root(&format!("{folder}/.argocd-source{suffix}.yaml")));
@@ -70,12 +70,12 @@ impl Settings {
 fn target(definition: &Definition<'_>, source: &NodeRef, loader: &mut Loader<'_>) -> Target {
     if let Some(name) = non_empty(source.text_at("chart")) {
         let chart = remote_chart(name, source.text_at("repoURL"), source.text_at("targetRevision"));
-        return release(definition, &Settings(vec![source.clone()]), definition.folder, chart, loader);
+        return release(definition, &SourceSettings(vec![source.clone()]), definition.folder, chart, loader);
     }
     let Some(folder) = definition.find(loader, source.text_at("path")) else {
         return definition.unknown(Obstacle::OtherRepository);
     };
-    let settings = Settings::new(definition, source, &folder, loader);
+    let settings = SourceSettings::new(definition, source, &folder, loader);
     let kustomization = loader.kustomization(&folder);
     let mut target = match loader.chart(&folder) {
         Some(chart) if source.at("kustomize").is_none() => {
@@ -112,7 +112,7 @@ pub(super) fn remote_chart(name: String, repository: &str, version: &str) -> Cha
 
 fn release(
     definition: &Definition<'_>,
-    source: &Settings,
+    source: &SourceSettings,
     folder: &str,
     chart: ChartSource,
     loader: &Loader<'_>,

@@ -35,7 +35,7 @@ pub struct Build {
     /// What follows `kustomize build` or `helm template`.
     pub arguments: Vec<String>,
     pub may_use_network: bool,
-    files: BTreeMap<String, Input>,
+    files: BTreeMap<String, BuildInput>,
     /// It is run a second time, to see what it prints at random.
     is_repeat: bool,
 }
@@ -56,23 +56,23 @@ pub enum Content<'a> {
 
 /// A file of a build, which is known by its text.
 #[derive(Clone)]
-struct Input(Arc<StoredFile>);
+struct BuildInput(Arc<StoredFile>);
 
-impl PartialEq for Input {
+impl PartialEq for BuildInput {
     fn eq(&self, other: &Self) -> bool {
         self.0.digest == other.0.digest
     }
 }
 
-impl Eq for Input {}
+impl Eq for BuildInput {}
 
-impl Hash for Input {
+impl Hash for BuildInput {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.0.digest.hash(state);
     }
 }
 
-impl Input {
+impl BuildInput {
     fn made(text: impl Into<String>, store: &Store) -> Self {
         Self(StoredFile::new(Source::stream("", text), store.parses()))
     }
@@ -103,7 +103,7 @@ pub enum BuildFailure {
 impl Build {
     /// What its folder must hold, by relative path.
     pub fn files(&self) -> impl Iterator<Item = (&str, Content<'_>)> {
-        self.files.iter().map(|(name, Input(file))| match &file.source.path {
+        self.files.iter().map(|(name, BuildInput(file))| match &file.source.path {
             Some(path) if !file.source.is_text() => (name.as_str(), Content::CopyOf(path)),
             _ => (name.as_str(), Content::Bytes(file.source.encode(&file.source.text))),
         })
@@ -115,8 +115,8 @@ impl Build {
 
     fn new(program: Program, inputs: &Inputs, store: &Store) -> Self {
         let input = |path: &String| match inputs.replaced.get(path) {
-            Some(text) => Input::made(&**text, store),
-            None => Input::at(path, store),
+            Some(text) => BuildInput::made(&**text, store),
+            None => BuildInput::at(path, store),
         };
         let files = inputs.copied.iter().map(|(place, path)| (in_tree(place), input(path))).collect();
         Self { program, arguments: Vec::new(), may_use_network: inputs.remote.is_some(), files, is_repeat: false }
@@ -125,9 +125,10 @@ impl Build {
     pub(super) fn kustomize(kustomization: &Kustomization, inputs: &Inputs, store: &Store) -> Self {
         let program = if inputs.inflates_charts { Program::KustomizeWithHelm } else { Program::Kustomize };
         let mut build = Self::new(program, inputs, store);
-        build
-            .files
-            .insert(format!("{WRAPPER}/kustomization.yaml"), Input::made(wrapper(kustomization).to_string(), store));
+        build.files.insert(
+            format!("{WRAPPER}/kustomization.yaml"),
+            BuildInput::made(wrapper(kustomization).to_string(), store),
+        );
         // As in Flux. No path leaves the repository, or it would not have come to this.
         build.arguments = vec![WRAPPER.into(), "--load-restrictor=LoadRestrictionsNone".into()];
         build.arguments.extend(inputs.inflates_charts.then(|| "--enable-helm".into()));
@@ -158,9 +159,11 @@ impl Build {
     /// Files get plain names, since Helm cuts an option at commas and takes a URL for one.
     fn add_values(&mut self, position: usize, values: &Values, store: &Store) {
         let text = match values {
-            Values::File(path) => Input::at(path, store),
-            Values::Inline(site) if site.text().is_empty() => Input::made(site.node().to_json().to_string(), store),
-            Values::Inline(site) => Input::made(without_false_comments(site.text()), store),
+            Values::File(path) => BuildInput::at(path, store),
+            Values::Inline(site) if site.text().is_empty() => {
+                BuildInput::made(site.node().to_json().to_string(), store)
+            }
+            Values::Inline(site) => BuildInput::made(without_false_comments(site.text()), store),
             Values::Parameter(parameter) => return self.arguments.push(set_option(parameter)),
         };
         let name = Release::values_file(position);

@@ -10,12 +10,12 @@ use crate::store::{Entry, Store};
 /// How deep charts may depend on one another.
 const MAX_DEPTH: usize = 8;
 
-pub(crate) struct Chart {
+pub(crate) struct ChartFolder {
     pub folder: String,
     pub name: String,
     pub is_library: bool,
     /// Each under every name by which this chart knows it.
-    pub subcharts: Vec<(Vec<String>, Chart)>,
+    pub subcharts: Vec<(Vec<String>, ChartFolder)>,
     /// The files in `templates/`.
     pub templates: Vec<String>,
     /// The `values-*.yaml` and `values.*.yaml` beside `values.yaml`, sorted.
@@ -23,7 +23,7 @@ pub(crate) struct Chart {
     pub inputs: Inputs,
 }
 
-impl Chart {
+impl ChartFolder {
     /// `None` if the folder is no chart.
     pub(super) fn read(store: &Store, folder: &str) -> Option<Self> {
         Self::read_for(store, folder, folder, &[])

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Chart, Inputs, generated, is_marker};
+use super::{ChartFolder, Inputs, generated, is_marker};
 use crate::rules::not_checked::Obstacle;
 use crate::store::node_ref::NodeRef;
 use crate::store::paths;
@@ -41,7 +41,7 @@ pub(crate) struct Kustomization {
     pub resources: Vec<Resource>,
     pub components: Vec<Arc<Kustomization>>,
     /// Each with its item of `helmCharts`.
-    pub charts: Vec<(NodeRef, Arc<Chart>)>,
+    pub charts: Vec<(NodeRef, Arc<ChartFolder>)>,
     pub inputs: Inputs,
 }
 
@@ -97,7 +97,7 @@ pub(super) struct Loader<'f> {
     pub store: &'f Store,
     /// `None` while one is being read, so that a circle ends.
     kustomizations: HashMap<String, Option<Arc<Kustomization>>>,
-    charts: HashMap<String, Option<Arc<Chart>>>,
+    charts: HashMap<String, Option<Arc<ChartFolder>>>,
     depth: usize,
 }
 
@@ -106,8 +106,8 @@ impl<'f> Loader<'f> {
         Self { store, kustomizations: HashMap::new(), charts: HashMap::new(), depth: 0 }
     }
 
-    pub fn chart(&mut self, folder: &str) -> Option<Arc<Chart>> {
-        self.charts.entry(folder.into()).or_insert_with(|| Chart::read(self.store, folder).map(Arc::new)).clone()
+    pub fn chart(&mut self, folder: &str) -> Option<Arc<ChartFolder>> {
+        self.charts.entry(folder.into()).or_insert_with(|| ChartFolder::read(self.store, folder).map(Arc::new)).clone()
     }
 
     /// `None` if the folder has none.

@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub(crate) use build::TREE;
 pub use build::{Build, BuildFailure, Builder, Content, Program};
 pub(crate) use cache::{BuildCache, Builds};
-pub(crate) use chart::Chart;
+pub(crate) use chart::ChartFolder;
 pub use discovery::BuildOptions;
 pub(crate) use discovery::{discover, may_define_target};
 pub(crate) use generated::is_function;
@@ -77,7 +77,7 @@ pub(crate) struct Release {
 }
 
 pub(crate) enum ChartSource {
-    Local(Arc<Chart>),
+    Local(Arc<ChartFolder>),
     /// With Helm's options that say where it is.
     Remote {
         name: String,
@@ -238,7 +238,7 @@ impl Target {
         self.definition.is_none() && matches!(self.recipe, Recipe::Helm(_))
     }
 
-    pub fn local_release(&self) -> Option<(&Release, &Chart)> {
+    pub fn local_release(&self) -> Option<(&Release, &ChartFolder)> {
         match &self.recipe {
             Recipe::Helm(release @ Release { chart: ChartSource::Local(chart), .. }) => Some((release, chart)),
             _ => None,

@@ -1,6 +1,6 @@
 //! A built field, and how its path is followed through text that it may have come from.
 
-use super::Fit;
+use super::Likeness;
 use crate::k8s::items;
 use crate::syntax::template::has_placeholder;
 use crate::syntax::variables::is_unknown;
@@ -20,7 +20,7 @@ pub(crate) struct Hint {
     pub beside: Option<String>,
 }
 
-pub(super) struct Field<'a> {
+pub(super) struct BuiltField<'a> {
     pub object: Node<'a>,
     /// The field itself or, if that is absent, its nearest parent.
     pub node: Node<'a>,
@@ -39,7 +39,7 @@ pub(super) enum Hop<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(super) enum FieldShape {
     Scalar,
     Collection,
     Absent,
@@ -51,7 +51,7 @@ impl<'a> Hop<'a> {
     }
 }
 
-impl<'a> Field<'a> {
+impl<'a> BuiltField<'a> {
     pub fn new(root: Node<'a>, address: &'a Path, hint: &'a Hint) -> Self {
         let nearest = root.nearest(address);
         let object = items(root).into_iter().map(|item| item.root).find(|item| item.contains(&nearest)).unwrap_or(root);
@@ -70,11 +70,11 @@ impl<'a> Field<'a> {
         field
     }
 
-    pub fn form(&self) -> Form {
+    pub fn form(&self) -> FieldShape {
         match self.node.shape() {
-            _ if self.depth < self.hops.len() => Form::Absent,
-            Shape::Map | Shape::List => Form::Collection,
-            _ => Form::Scalar,
+            _ if self.depth < self.hops.len() => FieldShape::Absent,
+            Shape::Map | Shape::List => FieldShape::Collection,
+            _ => FieldShape::Scalar,
         }
     }
 
@@ -98,13 +98,15 @@ impl<'a> Field<'a> {
     }
 
     /// How a written scalar answers to this one, if it does.
-    pub fn fit(&self, written: Node<'_>) -> Option<Fit> {
+    pub fn fit(&self, written: Node<'_>) -> Option<Likeness> {
         let (built, text) = (self.node.text(), written.text());
         let is_name = self.key() == "name" || self.key().ends_with("Name");
         match written.shape() {
             Shape::Null | Shape::Map | Shape::List => None,
-            _ if text == built || written.to_json() == self.node.to_json() => Some(Fit::Verbatim),
-            _ => (is_unknown(text) || (is_name && !text.is_empty() && built.contains(text))).then_some(Fit::Derived),
+            _ if text == built || written.to_json() == self.node.to_json() => Some(Likeness::Verbatim),
+            _ => {
+                (is_unknown(text) || (is_name && !text.is_empty() && built.contains(text))).then_some(Likeness::Derived)
+            }
         }
     }
 }

@@ -1,25 +1,29 @@
 //! The lines of a `configMapGenerator` or a `secretGenerator`.
 
-use super::field::{Field, Form, Hop};
+use super::field::{BuiltField, FieldShape, Hop};
 use super::patch::Effect;
-use super::{Fit, Handle, SourceField, Tracer};
+use super::{Handle, Likeness, SourceField, Tracer};
 use crate::store::node_ref::NodeRef;
 use crate::store::paths;
 use crate::syntax::dotenv;
 use crate::syntax::variables::is_unknown;
 
 /// `folder` is that of the generator's kustomization.
-pub(super) fn effect(tracer: &Tracer<'_>, generator: &NodeRef, folder: &str, field: &Field<'_>) -> Option<Effect> {
+pub(super) fn effect(tracer: &Tracer<'_>, generator: &NodeRef, folder: &str, field: &BuiltField<'_>) -> Option<Effect> {
     let name = generator.at("name")?;
     let [Hop::Key("data" | "binaryData"), Hop::Key(key)] = field.hops[..] else {
-        let fit = if field.key() == "name" || field.form() == Form::Absent { Fit::Derived } else { Fit::Nearest };
+        let fit = if field.key() == "name" || field.form() == FieldShape::Absent {
+            Likeness::Derived
+        } else {
+            Likeness::Nearest
+        };
         let place = tracer.locate(&name)?.with_fit(fit);
         return Some(if place.is_certain { Effect::Introduces(place) } else { Effect::IsNear(place) });
     };
     let lists = generator.items_at("envs").into_iter().chain(generator.at("env"));
     let env_files: Vec<_> =
         lists.filter_map(|entry| Some((tracer.store.get(&paths::join(folder, entry.text())?)?, entry))).collect();
-    if field.form() == Form::Absent {
+    if field.form() == FieldShape::Absent {
         let (at, handle) = match env_files.first() {
             Some((file, entry)) => (entry, Handle::NewLine(file.source.clone(), key.into())),
             None => (&name, Handle::NewLiteral(generator.clone(), key.into())),
@@ -45,14 +49,14 @@ pub(super) fn effect(tracer: &Tracer<'_>, generator: &NodeRef, folder: &str, fie
     let place =
         in_line.or_else(|| in_literal(tracer, generator, key)).or_else(|| in_file(tracer, generator, folder, key))?;
     Some(if is_overwritten(&place, field) {
-        Effect::IsNear(place.with_fit(Fit::Nearest))
+        Effect::IsNear(place.with_fit(Likeness::Nearest))
     } else {
         Effect::Decides(place)
     })
 }
 
 /// Whether something later, such as a replacement, gave the key another value.
-fn is_overwritten(place: &SourceField, field: &Field<'_>) -> bool {
+fn is_overwritten(place: &SourceField, field: &BuiltField<'_>) -> bool {
     let written = match &place.handle {
         Some(Handle::Line) => &place.source.text[place.value.clone()],
         Some(Handle::Literal(literal)) => literal.text().split_once('=').unwrap_or_default().1,

@@ -5,14 +5,14 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::field::{Field, Form, Hop, item_in, likeness};
+use super::field::{BuiltField, FieldShape, Hop, item_in, likeness};
 use super::values::Layers;
-use super::{Fit, SourceField, Tracer};
+use super::{Likeness, SourceField, Tracer};
 use crate::store::StoredFile;
 use crate::store::node_ref::{NodeRef, ReadFrom};
-use crate::syntax::template::{Action, has_placeholder};
+use crate::syntax::template::{TemplateAction, has_placeholder};
 use crate::syntax::{Node, Shape};
-use crate::targets::{Chart, Values};
+use crate::targets::{ChartFolder, Values};
 
 /// How many `include`s deep a field is looked for.
 const MAX_INCLUDES: usize = 4;
@@ -22,10 +22,10 @@ const MAX_BRANCHES: usize = 64;
 /// `template` is what Helm calls the object's template, where that is known.
 pub(super) fn trace(
     tracer: &Tracer<'_>,
-    chart: &Chart,
+    chart: &ChartFolder,
     values: &[Values],
     template: Option<&str>,
-    field: &Field<'_>,
+    field: &BuiltField<'_>,
 ) -> Option<SourceField> {
     let all = chart.all_templates();
     let helpers =
@@ -39,7 +39,7 @@ pub(super) fn trace(
 
     let places = template.into_iter().chain(of_kind).filter_map(|name| {
         let (charts, path) = chart.template_named(name)?;
-        let search = Search {
+        let search = ValueSearch {
             tracer,
             layers: Layers::new(tracer, &charts, values),
             helpers: &helpers,
@@ -52,12 +52,12 @@ pub(super) fn trace(
     places.min_by_key(|place| !place.is_certain).or_else(|| Layers::new(tracer, &[("", chart)], values).by_value(field))
 }
 
-struct Search<'a> {
+struct ValueSearch<'a> {
     tracer: &'a Tracer<'a>,
     layers: Layers<'a>,
     /// The files that define named templates.
     helpers: &'a [Arc<StoredFile>],
-    field: &'a Field<'a>,
+    field: &'a BuiltField<'a>,
     /// Each named template that was looked in, with the number of hops that were left. Once is enough.
     tried: RefCell<HashSet<(String, usize)>>,
 }
@@ -70,7 +70,7 @@ struct Branch<'a> {
     rest: &'a [Hop<'a>],
 }
 
-impl<'a> Search<'a> {
+impl<'a> ValueSearch<'a> {
     fn in_file(&self, file: &StoredFile) -> Option<SourceField> {
         let mut documents = file.outline().to_vec();
         let may_be = |root: &NodeRef, keys: &'static str| {
@@ -83,7 +83,7 @@ impl<'a> Search<'a> {
 
         let nearest = || {
             let branch = branches.first().filter(|branch| branch.site.node().exists())?;
-            Some(self.tracer.locate(&branch.site)?.with_fit(Fit::Nearest))
+            Some(self.tracer.locate(&branch.site)?.with_fit(Likeness::Nearest))
         };
         let certain = self.among(&branches, 0);
         certain
@@ -95,11 +95,11 @@ impl<'a> Search<'a> {
     /// A scalar can be recognised, so every branch is tried. For anything else the deepest must do.
     fn among(&self, branches: &[Branch<'_>], depth: usize) -> Option<SourceField> {
         match self.field.form() {
-            Form::Scalar => {
+            FieldShape::Scalar => {
                 let found = branches.iter().find_map(|branch| self.scalar(branch, depth));
                 found.or_else(|| self.composed(branches.first()?))
             }
-            Form::Collection | Form::Absent => self.other(branches.first()?, depth),
+            FieldShape::Collection | FieldShape::Absent => self.other(branches.first()?, depth),
         }
     }
 
@@ -119,26 +119,31 @@ impl<'a> Search<'a> {
         let part = self.layers.part_of(&self.with_context(branch.file, &branch.actions()), self.field);
         let is_one_action = node.text().bytes().all(|byte| byte == b'~');
         part.or_else(|| {
-            self.tracer.place(&branch.site, node, &[], if is_one_action { Fit::Nearest } else { Fit::Derived })
+            self.tracer.place(
+                &branch.site,
+                node,
+                &[],
+                if is_one_action { Likeness::Nearest } else { Likeness::Derived },
+            )
         })
     }
 
     fn other(&self, branch: &Branch<'_>, depth: usize) -> Option<SourceField> {
         let (node, field) = (branch.site.node(), self.field);
-        let is_left_out = field.form() == Form::Absent && branch.rest.len() < field.hops.len() - field.depth;
+        let is_left_out = field.form() == FieldShape::Absent && branch.rest.len() < field.hops.len() - field.depth;
         let left_out =
             if is_left_out { Some(node) } else { node.named(&field.hint.part).filter(|_| !field.hint.part.is_empty()) };
         let condition = left_out.and_then(|node| branch.file.template().around(start_of(&branch.site, node)).next());
         let is_written_out = node.entries().chain(node.items()).any(|child| !has_placeholder(child.key()));
 
         let own = branch.actions();
-        let must_be_printed = field.form() == Form::Collection && !branch.rest.is_empty();
+        let must_be_printed = field.form() == FieldShape::Collection && !branch.rest.is_empty();
         let printed = || {
             let in_values = || self.layers.printed_by(&self.with_context(branch.file, &own), branch.rest, field);
             let in_helper = || self.included(&own, branch.rest, depth);
             // A helper may serve a selector too, so what is missing goes into the values if they can take it.
             let first = || {
-                if field.form() == Form::Absent {
+                if field.form() == FieldShape::Absent {
                     in_values().or_else(in_helper)
                 } else {
                     in_helper().or_else(in_values)
@@ -148,21 +153,21 @@ impl<'a> Search<'a> {
         };
         let here = || match condition {
             Some(action) => {
-                self.layers.condition(action).or_else(|| self.tracer.place(&branch.site, node, &[], Fit::Nearest))
+                self.layers.condition(action).or_else(|| self.tracer.place(&branch.site, node, &[], Likeness::Nearest))
             }
             None if must_be_printed => None,
             None => self.tracer.place(
                 &branch.site,
                 node,
                 branch.rest,
-                if is_left_out { Fit::Nearest } else { Fit::Verbatim },
+                if is_left_out { Likeness::Nearest } else { Likeness::Verbatim },
             ),
         };
         printed().or_else(here)
     }
 
     /// Looks in the named templates that the actions include.
-    fn included(&self, actions: &[&Action], rest: &[Hop<'_>], depth: usize) -> Option<SourceField> {
+    fn included(&self, actions: &[&TemplateAction], rest: &[Hop<'_>], depth: usize) -> Option<SourceField> {
         let including = actions.iter().filter(|action| action.has_word("include") || action.has_word("template"));
         let names = including.flat_map(|action| action.strings()).filter(|_| depth < MAX_INCLUDES);
         let new = names.filter(|name| self.tried.borrow_mut().insert(((*name).into(), rest.len())));
@@ -177,11 +182,11 @@ impl<'a> Search<'a> {
     }
 
     /// The actions, and those that say what their `.` and their variables stand for.
-    fn with_context<'f>(&self, file: &'f StoredFile, own: &[&'f Action]) -> Vec<&'f Action> {
+    fn with_context<'f>(&self, file: &'f StoredFile, own: &[&'f TemplateAction]) -> Vec<&'f TemplateAction> {
         let (template, mut all) = (file.template(), own.to_vec());
         for action in own.iter().filter(|action| action.values().next().is_none() || action.code.contains('$')) {
             all.extend(template.around(action.range.start).filter(|block| matches!(block.keyword(), "with" | "range")));
-            let sets_its_variable = |other: &&Action| other.assigns() && action.has_word(other.keyword());
+            let sets_its_variable = |other: &&TemplateAction| other.assigns() && action.has_word(other.keyword());
             all.extend(template.actions.iter().filter(sets_its_variable));
         }
         all
@@ -190,7 +195,7 @@ impl<'a> Search<'a> {
 
 impl<'a> Branch<'a> {
     /// Those that print something between the node and whatever is written after it.
-    fn actions(&self) -> Vec<&'a Action> {
+    fn actions(&self) -> Vec<&'a TemplateAction> {
         let (node, root, document) = (self.site.node(), self.site.root(), &self.site.document.range);
         let next = root.node().descendants().find(|other| other.id() > node.id() && !node.contains(other));
         let start = if node.id() == 0 { document.start } else { start_of(&self.site, node) };

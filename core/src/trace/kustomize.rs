@@ -2,9 +2,9 @@
 
 use regex_lite::Regex;
 
-use super::field::{Field, Form, Hop};
+use super::field::{BuiltField, FieldShape, Hop};
 use super::patch::{self, Effect};
-use super::{Fit, SourceField, Tracer, generator, helm};
+use super::{Likeness, SourceField, Tracer, generator, helm};
 use crate::store::node_ref::NodeRef;
 use crate::store::paths;
 use crate::syntax::{Node, Shape};
@@ -13,15 +13,15 @@ use crate::targets::{Kustomization, Resource, TREE, Values, is_function};
 /// The annotation that `buildMetadata: [originAnnotations]` adds.
 pub(crate) const ORIGIN: &str = "config.kubernetes.io/origin";
 
-pub(super) fn trace(tracer: &Tracer<'_>, top: &Kustomization, field: &Field<'_>) -> Option<SourceField> {
-    let object = Object::of(tracer, top, field.object)?;
+pub(super) fn trace(tracer: &Tracer<'_>, top: &Kustomization, field: &BuiltField<'_>) -> Option<SourceField> {
+    let object = TracedObject::of(tracer, top, field.object)?;
     let mut effects = Vec::new();
     object.collect(top, field, &mut effects);
     Effect::best(effects.into_iter().flatten())
 }
 
 pub(super) fn written_name(tracer: &Tracer<'_>, top: &Kustomization, built: Node<'_>) -> Option<(String, String)> {
-    let object = Object::of(tracer, top, built)?;
+    let object = TracedObject::of(tracer, top, built)?;
     let own = object.written.as_ref().map_or("", |written| written.text_at("metadata.namespace"));
     // As when files are checked as they are written, a kustomization in the same folder gives the namespace.
     let beside = object.chain(top).into_iter().find(|one| !one.is_implied && one.folder == paths::parent(&object.file));
@@ -30,7 +30,7 @@ pub(super) fn written_name(tracer: &Tracer<'_>, top: &Kustomization, built: Node
 }
 
 /// A built object, and where it began.
-struct Object<'a> {
+struct TracedObject<'a> {
     tracer: &'a Tracer<'a>,
     built: Node<'a>,
     /// Its manifest, or the kustomization that generates it.
@@ -41,7 +41,7 @@ struct Object<'a> {
     name: String,
 }
 
-impl<'a> Object<'a> {
+impl<'a> TracedObject<'a> {
     fn of(tracer: &'a Tracer<'a>, top: &Kustomization, built: Node<'a>) -> Option<Self> {
         let origin = built.at("metadata.annotations").get(ORIGIN).text();
         let named = |key| {
@@ -118,7 +118,7 @@ impl<'a> Object<'a> {
         kustomization.settings.iter().flat_map(|settings| settings.items_at(key)).collect()
     }
 
-    fn collect(&self, kustomization: &Kustomization, field: &Field<'_>, effects: &mut Vec<Option<Effect>>) {
+    fn collect(&self, kustomization: &Kustomization, field: &BuiltField<'_>, effects: &mut Vec<Option<Effect>>) {
         let (tracer, folder) = (self.tracer, &kustomization.folder);
         let lists_it = kustomization
             .resources
@@ -127,7 +127,7 @@ impl<'a> Object<'a> {
         if let Some(written) = self.written.as_ref().filter(|_| lists_it) {
             effects.push(patch::of_object(tracer, written, field));
         } else if let Some(spec) = lists_it.then(|| self.document()?.at("spec")).flatten() {
-            effects.push(tracer.locate(&spec).map(|place| Effect::IsNear(place.with_fit(Fit::Nearest))));
+            effects.push(tracer.locate(&spec).map(|place| Effect::IsNear(place.with_fit(Likeness::Nearest))));
         } else if let Some(included) = self.included_by(kustomization) {
             self.collect(included, field, effects);
         }
@@ -156,7 +156,7 @@ impl<'a> Object<'a> {
         effects.push(self.transformer(settings, field).and_then(|site| tracer.locate(&site)).map(|place| {
             let is_whole =
                 place.source.text.get(place.value.clone()).is_some_and(|text| text.contains(field.node.text()));
-            Effect::Decides(place.with_fit(if is_whole { Fit::Verbatim } else { Fit::Derived }))
+            Effect::Decides(place.with_fit(if is_whole { Likeness::Verbatim } else { Likeness::Derived }))
         }));
         for entry in settings.items_at("patchesJson6902") {
             self.collect_patch(&entry, folder, field, effects);
@@ -172,7 +172,7 @@ impl<'a> Object<'a> {
         effects.push(self.replacement(settings, folder, field).map(Effect::IsNear));
     }
 
-    fn collect_patch(&self, entry: &NodeRef, folder: &str, field: &Field<'_>, effects: &mut Vec<Option<Effect>>) {
+    fn collect_patch(&self, entry: &NodeRef, folder: &str, field: &BuiltField<'_>, effects: &mut Vec<Option<Effect>>) {
         let target = entry.node().get("target");
         if target.exists() && !self.is_selected_by(target) {
             return;
@@ -217,8 +217,8 @@ impl<'a> Object<'a> {
     }
 
     /// The setting of one of kustomize's own transformers that gave the field its value.
-    fn transformer(&self, settings: &NodeRef, field: &Field<'_>) -> Option<NodeRef> {
-        let built = Some(field.node.text()).filter(|_| field.form() == Form::Scalar)?;
+    fn transformer(&self, settings: &NodeRef, field: &BuiltField<'_>) -> Option<NodeRef> {
+        let built = Some(field.node.text()).filter(|_| field.form() == FieldShape::Scalar)?;
         let with_value = |site: &NodeRef| site.text() == built;
         let entry_of =
             |pairs: NodeRef| pairs.node().entries().find(|pair| pair.key() == field.key()).map(|pair| pairs.with(pair));
@@ -250,7 +250,7 @@ impl<'a> Object<'a> {
     }
 
     /// A replacement copies a value from elsewhere, so the line that names the field is as near as is certain.
-    fn replacement(&self, settings: &NodeRef, folder: &str, field: &Field<'_>) -> Option<SourceField> {
+    fn replacement(&self, settings: &NodeRef, folder: &str, field: &BuiltField<'_>) -> Option<SourceField> {
         let written = |entry: NodeRef| match entry
             .at("path")
             .and_then(|path| self.tracer.store.root(&paths::join(folder, path.text())?))
@@ -269,7 +269,7 @@ impl<'a> Object<'a> {
             path.text().trim_end_matches(']').ends_with(field.key())
                 && (!path.text().contains("[name=") || path.text().contains(field.item_name()))
         };
-        Some(self.tracer.locate(&paths.find(is_meant)?)?.with_fit(Fit::Nearest))
+        Some(self.tracer.locate(&paths.find(is_meant)?)?.with_fit(Likeness::Nearest))
     }
 }
 

@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use field::Hint;
-use field::{Field, Hop};
+use field::{BuiltField, Hop};
 pub(crate) use kustomize::ORIGIN;
 
 use crate::k8s::items;
@@ -60,7 +60,7 @@ pub(crate) enum Handle {
 
 /// How what is written answers to what was built.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fit {
+enum Likeness {
     Verbatim,
     /// The built value is made from it, as a name with a prefix is.
     Derived,
@@ -72,10 +72,10 @@ impl SourceField {
         Self { source: source.clone(), key: 0..0, value: 0..0, is_certain: false, handle: None }
     }
 
-    fn with_fit(self, fit: Fit) -> Self {
+    fn with_fit(self, fit: Likeness) -> Self {
         Self {
-            is_certain: self.is_certain && fit != Fit::Nearest,
-            handle: self.handle.filter(|_| fit == Fit::Verbatim),
+            is_certain: self.is_certain && fit != Likeness::Nearest,
+            handle: self.handle.filter(|_| fit == Likeness::Verbatim),
             ..self
         }
     }
@@ -88,7 +88,7 @@ impl Tracer<'_> {
             return self.locate(&document.with(document.node().nearest(address)));
         };
         let (target, root) = (&self.targets[position], document.root());
-        let field = Field::new(root.node(), address, hint);
+        let field = BuiltField::new(root.node(), address, hint);
         let traced = match &target.recipe {
             Recipe::Kustomize(kustomization) => kustomize::trace(self, kustomization, &field),
             Recipe::Helm(release) => match &release.chart {
@@ -99,7 +99,7 @@ impl Tracer<'_> {
             },
             Recipe::Files(_) | Recipe::Unknown => None,
         };
-        let Some(traced) = traced else { return Some(self.place_of(target)?.with_fit(Fit::Nearest)) };
+        let Some(traced) = traced else { return Some(self.place_of(target)?.with_fit(Likeness::Nearest)) };
         target.post_build.as_ref().and_then(|post_build| self.substituted(post_build, &traced, hint)).or(Some(traced))
     }
 
@@ -112,7 +112,7 @@ impl Tracer<'_> {
                 variable.range.len() == written.len() || (!hint.part.is_empty() && entry.text() == hint.part);
             is_at_fault.then_some(entry)
         })?;
-        Some(self.locate(&post_build.with(entry))?.with_fit(Fit::Derived))
+        Some(self.locate(&post_build.with(entry))?.with_fit(Likeness::Derived))
     }
 
     pub fn location(&self, place: &SourceField, on_key: bool) -> Location {
@@ -159,9 +159,9 @@ impl Tracer<'_> {
     }
 
     /// The place of `node`, which is in the document of `near`, for a field that is `rest` below it.
-    fn place(&self, near: &NodeRef, node: Node<'_>, rest: &[Hop<'_>], fit: Fit) -> Option<SourceField> {
+    fn place(&self, near: &NodeRef, node: Node<'_>, rest: &[Hop<'_>], fit: Likeness) -> Option<SourceField> {
         let missing: Option<Vec<_>> = rest.iter().map(|hop| hop.key().map(|key| Step::Key(key.into()))).collect();
-        let fit = if missing.is_some() { fit } else { Fit::Nearest };
+        let fit = if missing.is_some() { fit } else { Likeness::Nearest };
         Some(self.locate_below(&near.with(node), missing.unwrap_or_default())?.with_fit(fit))
     }
 
@@ -188,7 +188,7 @@ impl Tracer<'_> {
                     [root] if root.path().is_some() => {
                         self.locate_below(&root.with(root.node().nearest(&node.address())), missing)
                     }
-                    _ => Some(outer.with_fit(Fit::Nearest)),
+                    _ => Some(outer.with_fit(Likeness::Nearest)),
                 }
             }
         }

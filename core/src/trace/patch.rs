@@ -1,7 +1,7 @@
 //! What one manifest or patch has to do with a built field.
 
-use super::field::{Field, Form, Hop, follow, likeness};
-use super::{Fit, SourceField, Tracer};
+use super::field::{BuiltField, FieldShape, Hop, follow, likeness};
+use super::{Likeness, SourceField, Tracer};
 use crate::store::node_ref::NodeRef;
 use crate::syntax::Node;
 
@@ -34,41 +34,41 @@ impl Effect {
 }
 
 /// `object` is the built one as it was written.
-pub(super) fn of_object(tracer: &Tracer<'_>, object: &NodeRef, field: &Field<'_>) -> Option<Effect> {
+pub(super) fn of_object(tracer: &Tracer<'_>, object: &NodeRef, field: &BuiltField<'_>) -> Option<Effect> {
     let (node, rest) = follow(object.node(), &field.hops);
     let fit = match field.form() {
-        Form::Scalar => field.fit(node).filter(|_| rest.is_empty()),
-        Form::Collection => rest.is_empty().then_some(Fit::Verbatim),
-        Form::Absent => (!rest.is_empty() || !node.exists()).then_some(Fit::Verbatim),
+        FieldShape::Scalar => field.fit(node).filter(|_| rest.is_empty()),
+        FieldShape::Collection => rest.is_empty().then_some(Likeness::Verbatim),
+        FieldShape::Absent => (!rest.is_empty() || !node.exists()).then_some(Likeness::Verbatim),
     };
-    let place = tracer.place(object, node, rest, fit.unwrap_or(Fit::Nearest))?;
+    let place = tracer.place(object, node, rest, fit.unwrap_or(Likeness::Nearest))?;
     Some(if place.is_certain { Effect::Introduces(place) } else { Effect::IsNear(place) })
 }
 
-pub(super) fn of_strategic_merge(tracer: &Tracer<'_>, patch: &NodeRef, field: &Field<'_>) -> Option<Effect> {
+pub(super) fn of_strategic_merge(tracer: &Tracer<'_>, patch: &NodeRef, field: &BuiltField<'_>) -> Option<Effect> {
     let (node, rest) = follow(patch.node(), &field.hops);
     let place = |node, fit| tracer.place(patch, node, rest, fit);
     match field.form() {
-        Form::Absent if !node.exists() => place(node, Fit::Derived).map(Effect::Decides),
-        Form::Absent if rest.is_empty() => {
-            deletion(node).and_then(|node| place(node, Fit::Derived)).map(Effect::Decides)
+        FieldShape::Absent if !node.exists() => place(node, Likeness::Derived).map(Effect::Decides),
+        FieldShape::Absent if rest.is_empty() => {
+            deletion(node).and_then(|node| place(node, Likeness::Derived)).map(Effect::Decides)
         }
-        Form::Absent if replaces(node) => place(node, Fit::Verbatim).map(Effect::Decides),
-        Form::Absent => place(node, Fit::Verbatim).filter(|place| place.is_certain).map(Effect::Introduces),
+        FieldShape::Absent if replaces(node) => place(node, Likeness::Verbatim).map(Effect::Decides),
+        FieldShape::Absent => place(node, Likeness::Verbatim).filter(|place| place.is_certain).map(Effect::Introduces),
         _ if !rest.is_empty() => None,
-        Form::Scalar => match field.fit(node) {
+        FieldShape::Scalar => match field.fit(node) {
             Some(fit) if field.is_identity() => place(node, fit).map(Effect::Introduces),
             Some(fit) => place(node, fit).map(Effect::Decides),
-            None => place(node, Fit::Nearest).filter(|_| !field.is_identity()).map(Effect::IsNear),
+            None => place(node, Likeness::Nearest).filter(|_| !field.is_identity()).map(Effect::IsNear),
         },
-        Form::Collection if is_shared(field) && !replaces(node) => {
+        FieldShape::Collection if is_shared(field) && !replaces(node) => {
             let is_meant = |item: &Node<'_>| field.hint.part.is_empty() || field.hint.part == item.name();
             match node.items().filter(is_meant).find_map(deletion) {
-                Some(directive) => place(directive, Fit::Derived).map(Effect::Decides),
-                None => place(node, Fit::Verbatim).map(Effect::Introduces),
+                Some(directive) => place(directive, Likeness::Derived).map(Effect::Decides),
+                None => place(node, Likeness::Verbatim).map(Effect::Introduces),
             }
         }
-        Form::Collection => place(node, Fit::Verbatim).map(Effect::Decides),
+        FieldShape::Collection => place(node, Likeness::Verbatim).map(Effect::Decides),
     }
 }
 
@@ -85,13 +85,13 @@ fn replaces(mut node: Node<'_>) -> bool {
     says_so(node)
 }
 
-fn is_shared(field: &Field<'_>) -> bool {
+fn is_shared(field: &BuiltField<'_>) -> bool {
     matches!(field.hops[..], [] | [.., Hop::Key("containers" | "initContainers"), Hop::Item(..)])
         || SHARED.contains(&field.key())
 }
 
 /// One operation of a JSON patch. Its positions are those of its own time, so an item is known by its value if it can be.
-pub(super) fn of_operation(tracer: &Tracer<'_>, operation: &NodeRef, field: &Field<'_>) -> Option<Effect> {
+pub(super) fn of_operation(tracer: &Tracer<'_>, operation: &NodeRef, field: &BuiltField<'_>) -> Option<Effect> {
     let (verb, pointer, value) = (operation.text_at("op"), operation.node().get("path"), operation.node().get("value"));
     let keys: Vec<_> = pointer.text().split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
     let mut is_in_position = true;
@@ -108,7 +108,7 @@ pub(super) fn of_operation(tracer: &Tracer<'_>, operation: &NodeRef, field: &Fie
         }
     }
     let at_pointer =
-        || tracer.place(operation, pointer, &[], Fit::Derived).filter(|_| is_in_position).map(Effect::Decides);
+        || tracer.place(operation, pointer, &[], Likeness::Derived).filter(|_| is_in_position).map(Effect::Decides);
     if verb == "test" {
         return None;
     }
@@ -119,16 +119,16 @@ pub(super) fn of_operation(tracer: &Tracer<'_>, operation: &NodeRef, field: &Fie
             [_, key] => key == "name" || key == "mountPath",
             _ => false,
         };
-        return at_pointer().filter(|_| field.form() == Form::Collection && (changes_item || !is_shared(field)));
+        return at_pointer().filter(|_| field.form() == FieldShape::Collection && (changes_item || !is_shared(field)));
     }
     if !value.is_written() {
-        return at_pointer().filter(|_| (verb == "remove") == (field.form() == Form::Absent));
+        return at_pointer().filter(|_| (verb == "remove") == (field.form() == FieldShape::Absent));
     }
     let (node, rest) = follow(value, &field.hops[keys.len()..]);
     let fit = match field.form() {
-        Form::Scalar => field.fit(node).filter(|_| rest.is_empty()),
-        Form::Collection => (rest.is_empty() && is_in_position).then_some(Fit::Verbatim),
-        Form::Absent => ((!rest.is_empty() || !node.exists()) && is_in_position).then_some(Fit::Verbatim),
+        FieldShape::Scalar => field.fit(node).filter(|_| rest.is_empty()),
+        FieldShape::Collection => (rest.is_empty() && is_in_position).then_some(Likeness::Verbatim),
+        FieldShape::Absent => ((!rest.is_empty() || !node.exists()) && is_in_position).then_some(Likeness::Verbatim),
     };
     let place = tracer.place(operation, node, rest, fit?)?;
     // Out of position, it may be another item's with the same value.

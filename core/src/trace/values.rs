@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::field::{Field, Form, Hop, follow};
-use super::{Fit, SourceField, Tracer};
+use super::field::{BuiltField, FieldShape, Hop, follow};
+use super::{Likeness, SourceField, Tracer};
 use crate::store::Source;
 use crate::store::node_ref::{NodeRef, ReadFrom};
-use crate::syntax::template::Action;
+use crate::syntax::template::TemplateAction;
 use crate::syntax::variables::is_unknown;
 use crate::syntax::{Node, Shape};
-use crate::targets::{Chart, Values};
+use crate::targets::{ChartFolder, Values};
 
 /// All the values that one chart sees, the last word first.
 pub(super) struct Layers<'a> {
@@ -23,7 +23,7 @@ pub(super) struct Layers<'a> {
 
 impl<'a> Layers<'a> {
     /// `charts` lead from the top chart down to the one in question, each with the name that its parent knows it by.
-    pub fn new(tracer: &'a Tracer<'a>, charts: &[(&'a str, &Chart)], given: &[Values]) -> Self {
+    pub fn new(tracer: &'a Tracer<'a>, charts: &[(&'a str, &ChartFolder)], given: &[Values]) -> Self {
         let keys_from = |depth: usize| charts.iter().skip(depth + 1).map(|(name, _)| *name).collect::<Vec<_>>();
         let given = given.iter().rev().filter_map(|values| match values {
             Values::File(path) => tracer.store.root(path),
@@ -39,7 +39,7 @@ impl<'a> Layers<'a> {
     }
 
     /// What each layer has under each `.Values.a.b` of the actions.
-    fn referred_to(&self, actions: &[&Action]) -> Vec<NodeRef> {
+    fn referred_to(&self, actions: &[&TemplateAction]) -> Vec<NodeRef> {
         let mut references: Vec<_> = actions.iter().flat_map(|action| action.values()).collect();
         let mut seen = HashSet::new();
         references.retain(|keys| seen.insert(keys.clone()));
@@ -53,16 +53,21 @@ impl<'a> Layers<'a> {
     }
 
     /// For a field that the actions print, `rest` below where they stand.
-    pub fn printed_by(&self, actions: &[&Action], rest: &[Hop<'_>], field: &Field<'_>) -> Option<SourceField> {
+    pub fn printed_by(
+        &self,
+        actions: &[&TemplateAction],
+        rest: &[Hop<'_>],
+        field: &BuiltField<'_>,
+    ) -> Option<SourceField> {
         let sites = self.referred_to(actions);
         match field.form() {
-            Form::Scalar => sites.iter().find_map(|site| self.scalar_in(site, rest, actions, field)),
-            Form::Collection => sites.iter().find_map(|site| {
+            FieldShape::Scalar => sites.iter().find_map(|site| self.scalar_in(site, rest, actions, field)),
+            FieldShape::Collection => sites.iter().find_map(|site| {
                 let (node, rest) = follow(site.node(), rest);
                 (rest.is_empty() && node.text().is_empty())
-                    .then(|| self.tracer.place(site, node, &[], Fit::Verbatim))?
+                    .then(|| self.tracer.place(site, node, &[], Likeness::Verbatim))?
             }),
-            Form::Absent => self.lacking(&sites, rest),
+            FieldShape::Absent => self.lacking(&sites, rest),
         }
     }
 
@@ -70,11 +75,11 @@ impl<'a> Layers<'a> {
         &self,
         site: &NodeRef,
         rest: &[Hop<'_>],
-        actions: &[&Action],
-        field: &Field<'_>,
+        actions: &[&TemplateAction],
+        field: &BuiltField<'_>,
     ) -> Option<SourceField> {
         let (node, left) = follow(site.node(), rest);
-        let is_telling = |fit: &Fit| *fit == Fit::Verbatim || !rest.is_empty() || is_unknown(node.text());
+        let is_telling = |fit: &Likeness| *fit == Likeness::Verbatim || !rest.is_empty() || is_unknown(node.text());
         if let Some(fit) = field.fit(node).filter(|fit| left.is_empty() && is_telling(fit)) {
             return self.tracer.place(site, node, &[], fit);
         }
@@ -88,7 +93,7 @@ impl<'a> Layers<'a> {
         let found =
             below.clone().find(|node| node.text() == field.node.text() && is_its_key(node.key()) && is_its_item(node));
         if let Some(node) = found {
-            return self.tracer.place(site, node, &[], Fit::Verbatim);
+            return self.tracer.place(site, node, &[], Likeness::Verbatim);
         }
         let is_encoded = matches!(field.hops[..], [Hop::Key("data"), _]) && field.object.get("kind").text() == "Secret";
         let key = if is_encoded { field.key() } else { Some(field.node.text()).filter(|_| field.key() == "name")? };
@@ -102,15 +107,15 @@ impl<'a> Layers<'a> {
         if let Some((site, (node, _))) =
             followed().find(|(_, (node, left))| !node.exists() || (left.is_empty() && node.is_empty()))
         {
-            return self.tracer.place(site, node, &[], Fit::Derived);
+            return self.tracer.place(site, node, &[], Likeness::Derived);
         }
         let lacking = followed().rev().filter(|(_, (node, left))| !left.is_empty() && node.text().is_empty());
         let (site, (node, left)) = lacking.min_by_key(|(_, (_, left))| left.len())?;
-        self.tracer.place(site, node, left, Fit::Verbatim)
+        self.tracer.place(site, node, left, Likeness::Verbatim)
     }
 
     /// For a value that is put together from several: the one that holds the offending part.
-    pub fn part_of(&self, actions: &[&Action], field: &Field<'_>) -> Option<SourceField> {
+    pub fn part_of(&self, actions: &[&TemplateAction], field: &BuiltField<'_>) -> Option<SourceField> {
         let (built, hint) = (field.node.text(), field.hint);
         let offending = if hint.part.is_empty() { built } else { &hint.part };
         let is_at_fault = |text: &str| {
@@ -123,36 +128,38 @@ impl<'a> Layers<'a> {
             let named =
                 site.node().descendants().filter(|node| actions.iter().any(|action| action.has_word(node.key())));
             let node = [site.node()].into_iter().chain(named).find(|node| is_at_fault(node.text()))?;
-            self.tracer.place(site, node, &[], Fit::Derived)
+            self.tracer.place(site, node, &[], Likeness::Derived)
         })
     }
 
     /// The value that decided a condition.
-    pub fn condition(&self, action: &Action) -> Option<SourceField> {
+    pub fn condition(&self, action: &TemplateAction) -> Option<SourceField> {
         let site = self.referred_to(&[action]).into_iter().next()?;
-        Some(self.tracer.locate(&site)?.with_fit(Fit::Derived))
+        Some(self.tracer.locate(&site)?.with_fit(Likeness::Derived))
     }
 
     /// For a template that is not in sight: failing [`Self::anywhere`], the same text under any key.
-    pub fn by_value(&self, field: &Field<'_>) -> Option<SourceField> {
-        let is_telling = field.form() == Form::Scalar && field.node.shape() == Shape::String && !field.node.is_empty();
+    pub fn by_value(&self, field: &BuiltField<'_>) -> Option<SourceField> {
+        let is_telling =
+            field.form() == FieldShape::Scalar && field.node.shape() == Shape::String && !field.node.is_empty();
         let in_layer = |(root, _): &(NodeRef, _)| {
             let same = root.node().descendants().find(|node| node.text() == field.node.text())?;
-            self.tracer.place(root, same, &[], Fit::Nearest)
+            self.tracer.place(root, same, &[], Likeness::Nearest)
         };
         self.anywhere(field).or_else(|| self.layers.iter().filter(|_| is_telling).find_map(in_layer))
     }
 
     /// For a template that cannot be followed: the same value under the same key, wherever that is.
-    pub fn anywhere(&self, field: &Field<'_>) -> Option<SourceField> {
+    pub fn anywhere(&self, field: &BuiltField<'_>) -> Option<SourceField> {
         let is_alike = |node: &Node<'_>| {
             [field.key(), field.item_name()].contains(&node.key())
                 && !node.key().is_empty()
                 && node.text() == field.node.text()
         };
-        let mut layers = self.layers.iter().filter(|_| field.form() == Form::Scalar);
-        layers
-            .find_map(|(root, _)| self.tracer.place(root, root.node().descendants().find(is_alike)?, &[], Fit::Nearest))
+        let mut layers = self.layers.iter().filter(|_| field.form() == FieldShape::Scalar);
+        layers.find_map(|(root, _)| {
+            self.tracer.place(root, root.node().descendants().find(is_alike)?, &[], Likeness::Nearest)
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::kustomize::Namespace;
-use super::usage::Usage;
+use super::usage::ConfigMapUsage;
 use super::{Contents, Reason, UnitFile};
 use crate::k8s::{Item, Kind, items};
 use crate::model::{AgentContext, Discovery, Lookup, Object, Resolver, Sharing, Variation, Workload};
@@ -27,7 +27,7 @@ pub(crate) struct FileResolver<'t> {
     by_name: HashMap<(Kind, &'t str, &'t str), Vec<usize>>,
     /// Services by namespace, and by one label of their selector.
     by_selector: HashMap<(&'t str, &'t str, &'t str), Vec<usize>>,
-    usage: Usage<'t>,
+    usage: ConfigMapUsage<'t>,
     /// For each folder with a template or a broken document, which might hold any object, one such file.
     unclear: HashMap<&'t str, &'t UnitFile<'t>>,
     /// By kind and folder, the name or namespace of an object that a pipeline fills in. Any reference may mean that object.
@@ -77,7 +77,7 @@ impl<'t> FileResolver<'t> {
             unknown_names: HashMap::new(),
             by_name: HashMap::new(),
             by_selector: HashMap::new(),
-            usage: Usage::default(),
+            usage: ConfigMapUsage::default(),
         };
         for object in objects {
             let Some(kind) = object.kind.filter(|kind| !kind.is_workload()) else { continue };
@@ -93,7 +93,7 @@ impl<'t> FileResolver<'t> {
                 files.by_selector.entry((object.namespace, label.key(), label.text())).or_default().push(object.id);
             }
         }
-        files.usage = Usage::of(&files);
+        files.usage = ConfigMapUsage::of(&files);
         files
     }
 

@@ -8,7 +8,7 @@ use crate::parallel::map_each;
 use crate::unit::FileResolver;
 
 #[derive(Default)]
-pub(super) struct Usage<'t> {
+pub(super) struct ConfigMapUsage<'t> {
     by_map: HashMap<usize, Uses>,
     /// The names of the ConfigMaps that nothing uses.
     unused: HashSet<&'t str>,
@@ -28,7 +28,7 @@ struct Use {
     is_hooks: bool,
 }
 
-impl<'t> Usage<'t> {
+impl<'t> ConfigMapUsage<'t> {
     pub fn of(files: &FileResolver<'t>) -> Self {
         let mut by_map: HashMap<usize, Uses> = HashMap::new();
         for one in map_each(files.objects, |object| uses_in(files, object)).into_iter().flatten() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Fault, ObjectId};
-use crate::judge::rendered::{Candidate, RenderedAgent, Sketch};
+use crate::judge::rendered::{PossibleRender, RenderedAgent, Sketch};
 use crate::judge::{AgentName, FoundAgent};
 use crate::store::paths;
 
@@ -30,9 +30,9 @@ impl JudgedAgent {
         Self { name, id: ObjectId { unit, object }, path, is_namespace_assumed, sketch, renders_to }
     }
 
-    fn candidate(&self) -> Candidate<'_> {
+    fn candidate(&self) -> PossibleRender<'_> {
         let AgentName { name, namespace, target, .. } = &self.name;
-        Candidate {
+        PossibleRender {
             name,
             namespace,
             path: self.path.as_deref(),

@@ -8,7 +8,7 @@ use crate::model::mentions_platform;
 use crate::rules::not_checked::{self, Gap};
 use crate::spec::Profile;
 use crate::store::{Interest, paths};
-use crate::targets::{Chart, Target};
+use crate::targets::{ChartFolder, Target};
 use crate::trace::Tracer;
 
 /// Folders of a chart whose values are for testing it.
@@ -17,7 +17,7 @@ const NEVER_DEPLOYED: [&str; 3] = ["ci/", "tests/", "."];
 type Releases<'a> = Vec<(&'a Target, &'a Ruling)>;
 
 pub(super) fn rule(tracer: &Tracer<'_>, rulings: &[Ruling]) -> Ruling {
-    let mut charts: BTreeMap<&str, (&Chart, Releases<'_>)> = BTreeMap::new();
+    let mut charts: BTreeMap<&str, (&ChartFolder, Releases<'_>)> = BTreeMap::new();
     for (target, one) in rulings.iter().filter_map(|one| Some((&tracer.targets[one.target?], one))) {
         if let Some((_, chart)) = target.local_release() {
             charts.entry(&chart.folder).or_insert((chart, Vec::new())).1.push((target, one));
@@ -54,7 +54,7 @@ pub(super) fn rule(tracer: &Tracer<'_>, rulings: &[Ruling]) -> Ruling {
 }
 
 /// The YAML in a chart's folder that is no object, and sets something that the chart has a default for.
-fn values_files(tracer: &Tracer<'_>, chart: &Chart) -> Vec<String> {
+fn values_files(tracer: &Tracer<'_>, chart: &ChartFolder) -> Vec<String> {
     let Some(defaults) = tracer.store.root(&chart.defaults()) else { return Vec::new() };
     let holds_values = |path: &String| {
         let below = paths::below(path, &chart.folder).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! From manifests back to an Agent.
 
-use plimsoll_core::operator::{Kind, Live, desired_children};
+use plimsoll_core::operator::{Live, WatchedKind, desired_children};
 use plimsoll_core::{API_VERSION, CheckOptions, Imported, NoHelm, Profile, Source, import};
 use serde_json::json;
 
@@ -89,7 +89,8 @@ fn what_the_operator_runs_gives_its_agent_back() {
     ];
     for spec in specs {
         let metadata = json!({"name": "a", "namespace": "agents", "uid": "1"});
-        let owner = Live::new(Kind::Agent, json!({"apiVersion": API_VERSION, "metadata": metadata, "spec": spec}));
+        let owner =
+            Live::new(WatchedKind::Agent, json!({"apiVersion": API_VERSION, "metadata": metadata, "spec": spec}));
         let mut children = desired_children(&owner, Some(&Profile::default()), &NoHelm).expect("it renders");
         for child in &mut children {
             child["metadata"]["annotations"]["plimsoll.dev/applied"] = "0123".into();

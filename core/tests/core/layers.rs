@@ -1,4 +1,4 @@
-//! Holds the imports of core and of the command to one direction.
+//! Holds the imports of core and of the command to one direction, and their types to one name each.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -178,4 +178,28 @@ fn only_the_api_adds_public_methods_to_lower_layers_types() {
             assert!(declares(&module[0], name), "{}: {line}", module.join("::"));
         }
     }
+}
+
+/// The names that more than one struct, enum, trait or alias has.
+fn repeated_type_names(modules: &BTreeMap<ModulePath, String>) -> BTreeSet<String> {
+    let (mut seen, mut repeated) = (BTreeSet::new(), BTreeSet::new());
+    for code in modules.values() {
+        let tokens: Vec<_> = code.parse::<TokenStream>().unwrap().into_iter().map(|token| token.to_string()).collect();
+        for pair in tokens.windows(2).filter(|pair| ["struct", "enum", "trait", "type"].contains(&pair[0].as_str())) {
+            if !seen.insert(pair[1].clone()) {
+                repeated.insert(pair[1].clone());
+            }
+        }
+    }
+    repeated
+}
+
+#[test]
+fn each_name_of_a_type_has_one_meaning_in_its_crate() {
+    for folder in ["core", "cli"] {
+        assert_eq!(repeated_type_names(&modules_of(folder)), BTreeSet::new(), "{folder}");
+    }
+    let mut modules = modules();
+    modules.insert(vec!["other".into()], "pub(crate) enum Finding {}".into());
+    assert_eq!(repeated_type_names(&modules), ["Finding".into()].into());
 }

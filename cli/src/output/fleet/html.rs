@@ -1,7 +1,7 @@
 //! One page that needs no other file. All of it can be read without its script, which only sorts and filters.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use plimsoll_core::fleet::{Fleet, Range, Row, Status, cpu_text, memory_text};
+use plimsoll_core::fleet::{Fleet, Range, Row, RowStatus, cpu_text, memory_text};
 use plimsoll_core::{Severity, one_line};
 
 use super::{tables, words};
@@ -44,12 +44,12 @@ pub fn page(fleet: &Fleet) -> String {
     page.into_string() + "\n"
 }
 
-fn class_of(status: Status) -> &'static str {
+fn class_of(status: RowStatus) -> &'static str {
     match status {
-        Status::Errors => "error",
-        Status::NotChecked => "unchecked",
-        Status::Warnings => "warning",
-        Status::Clean => "good",
+        RowStatus::Errors => "error",
+        RowStatus::NotChecked => "unchecked",
+        RowStatus::Warnings => "warning",
+        RowStatus::Clean => "good",
     }
 }
 

@@ -1,24 +1,24 @@
 //! What every format says in the same words.
 
 use plimsoll_core::Severity;
-use plimsoll_core::fleet::{Fact, Fleet, FleetFinding, Range, Row, Status, Waiver};
+use plimsoll_core::fleet::{Fact, Fleet, FleetFinding, ListedWaiver, Range, Row, RowStatus};
 
 use crate::output::table::{Cell, Tone};
 use crate::output::{count, summary};
 
-pub const STATUSES: [Status; 4] = [Status::Errors, Status::NotChecked, Status::Warnings, Status::Clean];
+pub const STATUSES: [RowStatus; 4] = [RowStatus::Errors, RowStatus::NotChecked, RowStatus::Warnings, RowStatus::Clean];
 pub const UNKNOWN: &str = "?";
 
-pub fn status(status: Status) -> &'static str {
+pub fn status(status: RowStatus) -> &'static str {
     match status {
-        Status::Errors => "with errors",
-        Status::NotChecked => "not fully checked",
-        Status::Warnings => "with warnings",
-        Status::Clean => "clean",
+        RowStatus::Errors => "with errors",
+        RowStatus::NotChecked => "not fully checked",
+        RowStatus::Warnings => "with warnings",
+        RowStatus::Clean => "clean",
     }
 }
 
-pub fn agents_with(fleet: &Fleet, status: Status) -> usize {
+pub fn agents_with(fleet: &Fleet, status: RowStatus) -> usize {
     fleet.agents.iter().filter(|row| row.status == status).count()
 }
 
@@ -59,16 +59,16 @@ pub fn standing(row: &Row) -> Cell {
         [Severity::Error, Severity::Warning, Severity::Info].map(|level| (row.count(level), level.to_string()));
     let counts = levels.into_iter().chain([(row.waivers.len(), "waiver".into())]).filter(|(number, _)| *number > 0);
     let mut parts: Vec<_> = counts.map(|(number, noun)| count(number, &noun)).collect();
-    if row.status == Status::Clean {
-        parts.insert(0, status(Status::Clean).into());
+    if row.status == RowStatus::Clean {
+        parts.insert(0, status(RowStatus::Clean).into());
     }
     if !row.not_checked.is_empty() {
-        parts.push(status(Status::NotChecked).into());
+        parts.push(status(RowStatus::NotChecked).into());
     }
     let tone = match row.status {
-        Status::Errors => Tone::Error,
-        Status::NotChecked | Status::Warnings => Tone::Warning,
-        Status::Clean => Tone::Good,
+        RowStatus::Errors => Tone::Error,
+        RowStatus::NotChecked | RowStatus::Warnings => Tone::Warning,
+        RowStatus::Clean => Tone::Good,
     };
     Cell::words(parts.join(", "), tone)
 }
@@ -105,12 +105,12 @@ pub fn place(finding: &FleetFinding) -> String {
     format!("{}:{}", finding.file, finding.line)
 }
 
-pub fn last_day(waiver: &Waiver) -> Option<String> {
+pub fn last_day(waiver: &ListedWaiver) -> Option<String> {
     waiver.until.as_ref().map(|until| if waiver.expired { format!("{until} (expired)") } else { until.clone() })
 }
 
 /// "labels: being renamed, until 2030-01-31"
-pub fn waiver(waiver: &Waiver) -> String {
+pub fn waiver(waiver: &ListedWaiver) -> String {
     let until = last_day(waiver).map_or(String::new(), |day| format!(", until {day}"));
     format!("{}: {}{until}", waiver.rule, waiver.reason)
 }

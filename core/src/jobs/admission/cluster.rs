@@ -66,7 +66,7 @@ impl Cluster for NoCluster {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Failure {
+enum LookupError {
     NotFound,
     KindNotGranted,
     NothingGranted,
@@ -77,7 +77,7 @@ enum Failure {
     Other,
 }
 
-impl Failure {
+impl LookupError {
     fn of(error: &str) -> Self {
         let known = [
             ("host capability", Self::NothingGranted),
@@ -150,12 +150,13 @@ impl<'t> Lookups<'t> {
         self.failures.take()
     }
 
-    fn fetch(&self, kind: Kind, namespace: &str, name: &str) -> Result<&'t Object<'t>, Failure> {
-        self.left.set(self.left.get().checked_sub(1).ok_or(Failure::TooMany)?);
+    fn fetch(&self, kind: Kind, namespace: &str, name: &str) -> Result<&'t Object<'t>, LookupError> {
+        self.left.set(self.left.get().checked_sub(1).ok_or(LookupError::TooMany)?);
         let disable_cache = !matches!(kind, Kind::ServiceAccount | Kind::SecretProviderClass);
         let query = Query { api_version: kind.api_version(), kind: kind.name(), namespace, name, disable_cache };
-        let json = self.store.texts.alloc(self.cluster.get(&query).map_err(|error| Failure::of(&error.to_string()))?);
-        let root = self.store.trees.alloc(Tree::from_json(json).map_err(|_| Failure::Other)?).root();
+        let json =
+            self.store.texts.alloc(self.cluster.get(&query).map_err(|error| LookupError::of(&error.to_string()))?);
+        let root = self.store.trees.alloc(Tree::from_json(json).map_err(|_| LookupError::Other)?).root();
         Ok(self.store.objects.alloc(Object::new(root, kind.group(), kind.name(), None, self.profile)))
     }
 }
@@ -168,12 +169,12 @@ impl<'t> Resolver<'t> for Lookups<'t> {
         }
         let answer = match self.fetch(kind, namespace, name) {
             Ok(object) => Lookup::Found(object),
-            Err(Failure::NotFound) => Lookup::Absent,
+            Err(LookupError::NotFound) => Lookup::Absent,
             Err(failure) => {
                 // An API server that fails one request is not given the time to fail more.
                 self.is_off.set(matches!(
                     failure,
-                    Failure::NothingGranted | Failure::NoCluster | Failure::TooMany | Failure::Other
+                    LookupError::NothingGranted | LookupError::NoCluster | LookupError::TooMany | LookupError::Other
                 ));
                 self.failures
                     .borrow_mut()

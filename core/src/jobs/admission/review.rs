@@ -7,9 +7,9 @@ use typed_arena::Arena;
 use super::cluster::{Arenas, Lookups, MAX_LOOKUPS, MAX_UNHURRIED_LOOKUPS, SERVED_KINDS};
 use super::request::{Operation, Request};
 use super::response::Line;
-use super::settings::{Related, Settings};
+use super::settings::{RelatedMode, Settings};
 use super::{Cluster, Response, SYSTEM_NAMESPACES, renamed};
-use crate::engine::{Assessment, Assessments, RuleSet, Status};
+use crate::engine::{Assessment, Assessments, Disposition, RuleSet};
 use crate::k8s::Kind;
 use crate::model::{Discovery, NoResolver, Object, Resolver, Workload};
 use crate::spec::Profile;
@@ -62,11 +62,11 @@ fn is_out_of_scope(request: &Request<'_>, object: &Object<'_>, profile: &Profile
 
 fn most_lookups(request: &Request<'_>, settings: &Settings) -> usize {
     match settings.related {
-        Related::Off => 0,
+        RelatedMode::Off => 0,
         // Nothing that a second object could disagree with has changed.
-        Related::Warn if request.keeps_spec() => 0,
-        Related::Warn if request.is_audit() => MAX_UNHURRIED_LOOKUPS,
-        Related::Warn => MAX_LOOKUPS,
+        RelatedMode::Warn if request.keeps_spec() => 0,
+        RelatedMode::Warn if request.is_audit() => MAX_UNHURRIED_LOOKUPS,
+        RelatedMode::Warn => MAX_LOOKUPS,
     }
 }
 
@@ -137,7 +137,7 @@ impl ErrorTally {
     fn of(verdict: Option<Assessments<'_>>) -> Self {
         let mut counts = BTreeMap::new();
         let all = verdict.iter().flat_map(Assessments::all);
-        for error in all.filter(|found| found.severity == Severity::Error && found.status != Status::Waived) {
+        for error in all.filter(|found| found.severity == Severity::Error && found.status != Disposition::Waived) {
             *counts.entry(error.identity_without_hashes()).or_default() += 1;
         }
         Self(counts)

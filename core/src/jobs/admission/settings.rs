@@ -11,14 +11,14 @@ use crate::syntax::{FieldErrors, JsonError, Node, Problem, Tree, from_fields, fr
 #[serde(rename_all = "camelCase")]
 pub(super) struct Settings {
     pub profile: Profile,
-    pub related: Related,
+    pub related: RelatedMode,
     pub ratchet: bool,
     pub break_glass_groups: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Related {
+pub(super) enum RelatedMode {
     Warn,
     Off,
 }
@@ -30,11 +30,11 @@ from_fields!(Settings {
     "breakGlassGroups" => break_glass_groups,
 });
 
-from_serde!(Related);
+from_serde!(RelatedMode);
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { profile: Profile::default(), related: Related::Warn, ratchet: true, break_glass_groups: Vec::new() }
+        Self { profile: Profile::default(), related: RelatedMode::Warn, ratchet: true, break_glass_groups: Vec::new() }
     }
 }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 #[cfg(feature = "schemars")]
 pub use self::completion::{Completion, Completions, complete};
-use self::references::References;
+use self::references::FileReferences;
 use crate::engine::Finding;
 use crate::fix::FixSelection;
 use crate::store::{Source, StoredFile};
@@ -25,7 +25,7 @@ use crate::verdict::Verdict;
 pub struct LiveVerdict {
     verdict: Option<Verdict>,
     /// The units of plain files, with the edits made.
-    units: Vec<(Unit, References)>,
+    units: Vec<(Unit, FileReferences)>,
     /// Each file that was asked about.
     listed: HashMap<String, ListedFile>,
     /// The findings of files as they are written.
@@ -61,7 +61,7 @@ impl LiveVerdict {
                 let file = verdict.checkout.store.current(&listed.file);
                 live.listed.insert(file.source.name.clone(), ListedFile { file, unit: number, member });
             }
-            live.units.push((unit.clone(), References::of(unit)));
+            live.units.push((unit.clone(), FileReferences::of(unit)));
         }
         Self { verdict: Some(verdict), ..live }
     }

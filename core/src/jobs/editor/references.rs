@@ -14,7 +14,7 @@ use crate::unit::{Member, Unit};
 const MOST_TIED: usize = 32;
 
 /// Files are known by their positions in the unit.
-pub(super) struct References {
+pub(super) struct FileReferences {
     /// By namespace and name, or by label.
     by_key: HashMap<String, Parties>,
     keys_of: Vec<BTreeSet<String>>,
@@ -38,7 +38,7 @@ pub(super) struct Reach {
     context: BTreeSet<usize>,
 }
 
-impl References {
+impl FileReferences {
     pub fn of(unit: &Unit) -> Self {
         let sources = || unit.members.iter().map(|member| &*member.file.source);
         let home_of: Vec<_> = sources().map(home).collect();

@@ -8,7 +8,7 @@ use super::view::UnitView;
 use super::workloads::{describe, text};
 use super::{Row, Setting, waivers};
 use crate::engine::{ObjectName, RuleSet};
-use crate::judge::document::{self, Depth, Output};
+use crate::judge::document::{self, AgentOutput, Depth};
 use crate::model::Object;
 use crate::parallel::map_each;
 use crate::spec::standard::{ENVIRONMENT_ATTRIBUTE, ROLE_ATTRIBUTE};
@@ -94,7 +94,7 @@ impl<'t> WrittenDocument<'_, 't> {
         built.expansion.agents.iter().enumerate().map(row).collect()
     }
 
-    fn rendered(&self, output: &Output, name: &str, setting: &Setting) -> Option<Row> {
+    fn rendered(&self, output: &AgentOutput, name: &str, setting: &Setting) -> Option<Row> {
         let sources: Vec<_> = output.files.iter().map(|file| Source::stream(&file.name, &file.text)).collect();
         with_objects(&sources, self.rules.profile, &CheckOptions::default(), |files| {
             let agent = files.agents().find(|agent| agent.name == name)?;
@@ -144,7 +144,7 @@ impl<'t> WrittenDocument<'_, 't> {
     }
 }
 
-fn has_object(output: &Output, name: &str) -> bool {
+fn has_object(output: &AgentOutput, name: &str) -> bool {
     output.objects.iter().any(|object| object["metadata"]["name"] == name)
 }
 

@@ -31,22 +31,22 @@ pub struct Mended {
     #[serde(skip_serializing)]
     fingerprint: String,
     #[serde(skip_serializing)]
-    object: Option<StoredObject>,
+    object: Option<EarlierObject>,
     #[serde(skip_serializing)]
     path: String,
 }
 
 #[derive(Clone, Debug, Deserialize)]
-struct StoredObject {
+struct EarlierObject {
     kind: String,
 }
 
 #[derive(Deserialize)]
-struct Stored {
+struct EarlierReport {
     findings: Vec<Mended>,
 }
 
-pub(super) struct Comparison {
+pub(super) struct SinceBaseline {
     /// The findings that `check` lists under this baseline, by fingerprint.
     new: HashMap<String, Vec<Finding>>,
     /// The baseline's findings that were looked for, and are not listed now.
@@ -60,21 +60,21 @@ impl<'a> Earlier<'a> {
     /// As for [`Baseline::parse`].
     pub fn parse(json: &str, is_another_file: &'a dyn Fn(&str, &str) -> bool) -> Result<Self, Invalid> {
         let baseline = Baseline::parse(json)?;
-        let stored: Stored = problem::read_json(json.as_bytes(), problem::read)?;
+        let stored: EarlierReport = problem::read_json(json.as_bytes(), problem::read)?;
         Ok(Self { baseline, findings: stored.findings, is_another_file })
     }
 
-    pub(super) fn compare(&self, verdict: &Verdict) -> Comparison {
+    pub(super) fn compare(&self, verdict: &Verdict) -> SinceBaseline {
         let (report, unused) = self.baseline.compare(verdict, self.is_another_file);
         let mut new: HashMap<_, Vec<_>> = HashMap::new();
         for finding in report.findings {
             new.entry(finding.fingerprint.clone()).or_default().push(finding);
         }
-        Comparison { new, gone: unused.into_iter().map(|position| self.findings[position].clone()).collect() }
+        SinceBaseline { new, gone: unused.into_iter().map(|position| self.findings[position].clone()).collect() }
     }
 }
 
-impl Comparison {
+impl SinceBaseline {
     /// In `target`, or else in any.
     pub fn is_new(&self, finding: &Finding, target: Option<&String>) -> bool {
         self.new.get(&finding.fingerprint).into_iter().flatten().any(|new| {

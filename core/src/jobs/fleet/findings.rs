@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::Row;
-use super::earlier::Comparison;
+use super::earlier::SinceBaseline;
 use crate::syntax::Severity;
 use crate::verdict::{Fault, ObjectId, Occurrence};
 
@@ -22,7 +22,7 @@ pub struct FleetFinding {
 }
 
 /// Gives each row its findings, and returns those that are about none.
-pub(super) fn hand_out(faults: &[Fault], comparison: Option<&Comparison>, rows: &mut [Row]) -> Vec<FleetFinding> {
+pub(super) fn hand_out(faults: &[Fault], comparison: Option<&SinceBaseline>, rows: &mut [Row]) -> Vec<FleetFinding> {
     let owners = Owners::new(rows);
     let owners: Vec<BTreeSet<_>> =
         faults.iter().map(|fault| fault.occurrences.iter().flat_map(|one| owners.of(one)).collect()).collect();

@@ -20,9 +20,9 @@ pub use amounts::{Amounts, Range, cpu_text, memory_text};
 pub(super) use amounts::{MEBIBYTE, amount};
 pub use earlier::{Earlier, Mended};
 pub use findings::FleetFinding;
-pub use row::{Fact, Row, Status};
+pub use row::{Fact, Row, RowStatus};
 pub(super) use row::{Running, Setting};
-pub use waivers::Waiver;
+pub use waivers::ListedWaiver;
 
 use self::totals::{NamespaceTotal, RuleTotal};
 use self::view::UnitView;

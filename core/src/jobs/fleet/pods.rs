@@ -12,13 +12,13 @@ const KEDA: &str = "keda.sh";
 const KEDA_DEFAULT_MAX: u64 = 100;
 
 /// A namespace, a kind and a name.
-type Identity<'t> = (&'t str, &'t str, &'t str);
+type OwnerKey<'t> = (&'t str, &'t str, &'t str);
 
 /// The HorizontalPodAutoscalers and KEDA ScaledObjects among some objects, by what they scale.
 pub(super) struct Autoscalers<'t> {
     files: &'t FileResolver<'t>,
-    by_target: HashMap<Identity<'t>, Vec<&'t Object<'t>>>,
-    copies: HashMap<Identity<'t>, usize>,
+    by_target: HashMap<OwnerKey<'t>, Vec<&'t Object<'t>>>,
+    copies: HashMap<OwnerKey<'t>, usize>,
 }
 
 impl<'t> Autoscalers<'t> {
@@ -46,7 +46,7 @@ impl<'t> Autoscalers<'t> {
         self.nearest(target, document).filter(|_| !self.copies.contains_key(&target))
     }
 
-    fn nearest(&self, target: Identity<'_>, written: &Object<'t>) -> Option<&'t Object<'t>> {
+    fn nearest(&self, target: OwnerKey<'_>, written: &Object<'t>) -> Option<&'t Object<'t>> {
         let is_only_copy = self.copies.get(&identity(written)) == Some(&1);
         let is_own =
             |scaler: &&Object<'t>| is_only_copy || self.files.folder_of(scaler) == self.files.folder_of(written);
@@ -55,7 +55,7 @@ impl<'t> Autoscalers<'t> {
     }
 }
 
-fn identity<'t>(object: &Object<'t>) -> Identity<'t> {
+fn identity<'t>(object: &Object<'t>) -> OwnerKey<'t> {
     (object.namespace, object.kind_name, object.name)
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::{Amounts, FleetFinding, Range, Waiver};
+use super::{Amounts, FleetFinding, ListedWaiver, Range};
 use crate::engine::ObjectName;
 use crate::rules::not_checked;
 use crate::secrets::may_print;
@@ -24,7 +24,7 @@ pub struct Row {
     pub kind: String,
     pub file: String,
     pub target: Option<String>,
-    pub status: Status,
+    pub status: RowStatus,
     pub environment: Fact<String>,
     pub role: Fact<String>,
     pub model: Fact<String>,
@@ -38,7 +38,7 @@ pub struct Row {
     /// The keys above that are null because their value is not known, and not because there is none.
     pub unknown: Vec<&'static str>,
     pub findings: Vec<FleetFinding>,
-    pub waivers: Vec<Waiver>,
+    pub waivers: Vec<ListedWaiver>,
     pub not_checked: Vec<String>,
     /// The verdict's agents that it stands for: its workload, and any earlier definition of that.
     #[serde(skip)]
@@ -58,7 +58,7 @@ pub struct Row {
 /// The worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Status {
+pub enum RowStatus {
     Errors,
     NotChecked,
     Warnings,
@@ -152,7 +152,7 @@ impl Row {
             kind: kind.into(),
             file: file.into(),
             target: None,
-            status: Status::NotChecked,
+            status: RowStatus::NotChecked,
             environment: Fact::Unknown,
             role: Fact::Unknown,
             model: Fact::Unknown,
@@ -214,13 +214,13 @@ impl Row {
             self.not_checked.push("`not-checked` is waived, so a gap may be hidden".into());
         }
         self.status = if self.count(Severity::Error) > 0 {
-            Status::Errors
+            RowStatus::Errors
         } else if !self.not_checked.is_empty() {
-            Status::NotChecked
+            RowStatus::NotChecked
         } else if self.count(Severity::Warning) > 0 {
-            Status::Warnings
+            RowStatus::Warnings
         } else {
-            Status::Clean
+            RowStatus::Clean
         };
         let facts = [
             ("environment", self.environment.is_unknown()),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::earlier::Comparison;
+use super::earlier::SinceBaseline;
 use super::{Amounts, Fact, Range, Row};
 use crate::engine::Finding;
 use crate::syntax::Severity;
@@ -37,7 +37,7 @@ pub struct NamespaceTotal {
     pub requests: Amounts<Range>,
 }
 
-pub(super) fn by_rule(findings: &[Finding], comparison: Option<&Comparison>, rows: &[Row]) -> Vec<RuleTotal> {
+pub(super) fn by_rule(findings: &[Finding], comparison: Option<&SinceBaseline>, rows: &[Row]) -> Vec<RuleTotal> {
     let mut totals: BTreeMap<&str, RuleTotal> = BTreeMap::new();
     let zero = |rule: &&str| RuleTotal { rule: (*rule).into(), new: comparison.map(|_| 0), ..RuleTotal::default() };
     for finding in findings {

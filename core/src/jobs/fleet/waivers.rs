@@ -9,7 +9,7 @@ use crate::rules::waiver_expired::is_date;
 use crate::spec::standard::{WAIVERS, WAIVERS_UNTIL};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Waiver {
+pub struct ListedWaiver {
     pub rule: String,
     pub reason: String,
     /// Its last day.
@@ -18,10 +18,10 @@ pub struct Waiver {
 }
 
 /// Adds those on `object`. One that stands on several objects in the same words is listed once.
-pub(super) fn add(waivers: &mut Vec<Waiver>, object: &Object<'_>, rules: &RuleSet<'_>) {
+pub(super) fn add(waivers: &mut Vec<ListedWaiver>, object: &Object<'_>, rules: &RuleSet<'_>) {
     let until = Some(object.annotation(WAIVERS_UNTIL).text().trim()).filter(|until| is_date(until));
     let expired = until.zip(rules.today).is_some_and(|(until, today)| until < today);
-    waivers.extend(rules.waivers(object.annotation(WAIVERS).text()).into_iter().map(|waiver| Waiver {
+    waivers.extend(rules.waivers(object.annotation(WAIVERS).text()).into_iter().map(|waiver| ListedWaiver {
         rule: waiver.rule.into(),
         reason: printable("", waiver.reason),
         until: until.map(Into::into),

@@ -31,7 +31,7 @@ impl<'t> Attempt<'t> {
     /// One trait at a time, keeps the value that explains the most with the fewest fields.
     pub fn best(context: &AgentContext<'t>, rules: &RuleSet<'_>) -> Self {
         let (traits, read) = (&context.profile.traits, fields::read(context));
-        let choice = |traits| Choice { context, rules, traits };
+        let choice = |traits| TraitChoice { context, rules, traits };
         let mut best = choice(Vec::new()).attempt(&read);
         for name in [TYPE].into_iter().chain(traits.names().filter(|name| *name != TYPE)) {
             let keys = if [SIZE, TYPE].contains(&name) { vec![name] } else { vec!["traits", name] };
@@ -65,13 +65,13 @@ fn cost(differences: usize, fields: usize, traits: &[FieldValue]) -> (usize, usi
 }
 
 /// A choice of traits for one agent.
-struct Choice<'a, 't> {
+struct TraitChoice<'a, 't> {
     context: &'a AgentContext<'t>,
     rules: &'a RuleSet<'a>,
     traits: Vec<FieldValue>,
 }
 
-impl<'t> Choice<'_, 't> {
+impl<'t> TraitChoice<'_, 't> {
     /// Where `best` explains everything, only a shorter Agent is better, and that often shows without rendering.
     fn may_beat(&self, best: &Attempt<'_>) -> bool {
         if best.cost().0 > 0 {

@@ -59,7 +59,8 @@ pub(super) fn differences<'t>(agent: &AgentContext<'t>, rendered: &[Value]) -> V
     for object in own.chain(scaling(agent, rendered)) {
         let is_workload = std::ptr::eq(object, agent.object);
         let twin = of_kind(&|kind| if is_workload { kind.is_workload() } else { Some(kind) == object.kind });
-        let mut comparison = Comparison { agent, object, data, mounts: &mounts, found: &mut found, template: None };
+        let mut comparison =
+            RenderComparison { agent, object, data, mounts: &mounts, found: &mut found, template: None };
         if is_workload {
             let path = kind_of(twin).and_then(Kind::template_path).unwrap_or_default();
             comparison.template = Some(path.split('.').fold(twin, |value, key| &value[key]));
@@ -112,7 +113,7 @@ fn carried_mounts<'t>(agent: &AgentContext<'t>, rendered: &[Value]) -> Vec<Mount
     mounts
 }
 
-struct Comparison<'a, 't> {
+struct RenderComparison<'a, 't> {
     agent: &'a AgentContext<'t>,
     object: &'t Object<'t>,
     /// The rendered ConfigMap's data, to which inline variables move.
@@ -123,7 +124,7 @@ struct Comparison<'a, 't> {
     found: &'a mut Vec<Difference<'t>>,
 }
 
-impl<'a, 't> Comparison<'a, 't> {
+impl<'a, 't> RenderComparison<'a, 't> {
     fn compare(&mut self, own: Node<'t>, mut twin: &'a Value) {
         if let Some(template) = self.template.filter(|_| own.contains(&self.agent.pod) && twin.is_null()) {
             if own.is(&self.agent.pod) {

@@ -8,22 +8,26 @@ use serde_json::{Value, json};
 use super::child::Child;
 use super::desired::set;
 use super::live::{is_our_apply, items};
-use super::{ADOPT, ADOPTED_CONFIG, Blocker, CLAIMED_BY, CONFIG_HASH, Kind, Live, MANAGER, Situation, View, Write};
+use super::{
+    ADOPT, ADOPTED_CONFIG, Blocker, CLAIMED_BY, CONFIG_HASH, Live, MANAGER, Situation, View, WatchedKind, Write,
+};
 use crate::k8s::quantity;
 use crate::templates::merge::merge;
 
-const WORKLOADS: [Kind; 3] = [Kind::Deployment, Kind::StatefulSet, Kind::CronJob];
+const WORKLOADS: [WatchedKind; 3] = [WatchedKind::Deployment, WatchedKind::StatefulSet, WatchedKind::CronJob];
 /// What these set stays theirs, as on any child.
 const BYSTANDERS: [&str; 2] = ["kube-controller-manager", "kubectl-rollout"];
 
 /// The objects that have a child's name and no controller, and a workload of the Agent's name whatever its kind.
-pub(super) fn candidates(owner: &Live, desired: &[Value], view: &dyn View) -> Vec<(Kind, String)> {
+pub(super) fn candidates(owner: &Live, desired: &[Value], view: &dyn View) -> Vec<(WatchedKind, String)> {
     if !owner.is_marked(ADOPT, view) {
         return Vec::new();
     }
-    let children = desired.iter().filter_map(|object| Some((Kind::of(object)?, object["metadata"]["name"].as_str()?)));
-    let workloads = WORKLOADS.into_iter().filter(|_| owner.kind == Kind::Agent).map(|kind| (kind, owner.name()));
-    let is_free = |&(kind, name): &(Kind, &str)| view.get(kind, name).is_some_and(|live| live.controller().is_none());
+    let children =
+        desired.iter().filter_map(|object| Some((WatchedKind::of(object)?, object["metadata"]["name"].as_str()?)));
+    let workloads = WORKLOADS.into_iter().filter(|_| owner.kind == WatchedKind::Agent).map(|kind| (kind, owner.name()));
+    let is_free =
+        |&(kind, name): &(WatchedKind, &str)| view.get(kind, name).is_some_and(|live| live.controller().is_none());
     let mut found: Vec<_> = children.chain(workloads).filter(is_free).map(|(kind, name)| (kind, name.into())).collect();
     found.sort();
     found.dedup();
@@ -75,13 +79,13 @@ pub(super) fn prepare(
 
     let is_same =
         |map: &Child<'_>| map.is_adopted && map.live.is_some_and(|live| live.json["data"] == map.object["data"]);
-    let has_same_config = children.iter().filter(|child| child.kind == Kind::ConfigMap).all(is_same);
+    let has_same_config = children.iter().filter(|child| child.kind == WatchedKind::ConfigMap).all(is_same);
     for child in children.iter_mut().filter(|child| child.kind.has_replicas()) {
         keep_claims(child);
         keep_pods(child, has_same_config);
     }
     // Once a ConfigMap is adopted, it no longer shows that the pods have its data.
-    children.sort_by_key(|child| has_same_config && child.kind == Kind::ConfigMap);
+    children.sort_by_key(|child| has_same_config && child.kind == WatchedKind::ConfigMap);
     Ok(())
 }
 
@@ -89,7 +93,7 @@ pub(super) fn prepare(
 pub(super) fn guard(write: Write, child: &Child<'_>) -> Write {
     let is_single = |live: &&Live| {
         let is_left_with_one = live.number("/status/availableReplicas") == 1 || child.object["spec"]["replicas"] == 1;
-        live.kind == Kind::StatefulSet && live.is_serving() && is_left_with_one
+        live.kind == WatchedKind::StatefulSet && live.is_serving() && is_left_with_one
     };
     let template =
         child.live.filter(|_| child.is_adopted).filter(is_single).map(|live| live.json["spec"]["template"].clone());
@@ -110,7 +114,7 @@ fn immutable(live: &Live, field: &str) -> Blocker {
 fn fixed_difference(object: &Value, live: &Live) -> Option<&'static str> {
     let (new, old) = (&object["spec"], &live.json["spec"]);
     let is_parallel = |spec: &Value| spec["podManagementPolicy"] == "Parallel";
-    let is_stateful = live.kind == Kind::StatefulSet;
+    let is_stateful = live.kind == WatchedKind::StatefulSet;
     let fields = [
         ("spec.selector", live.kind.has_replicas() && new["selector"] != old["selector"]),
         ("spec.serviceName", is_stateful && new["serviceName"] != old["serviceName"]),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Kind, PAUSED, Write};
+use super::{PAUSED, WatchedKind, Write};
 use crate::syntax::{Cause, FieldErrors, Invalid};
 
 /// Keeps a message within the 1 KiB that an Event's note may have.
@@ -70,7 +70,7 @@ impl Blocker {
         let is_fixed = ["field is immutable", "updates to statefulset spec", "may not change once set"];
         let (reason, advice) = match code {
             Some(422) if is_fixed.iter().any(|words| message.contains(words)) => {
-                let keeps_pods = write.kind == Kind::StatefulSet;
+                let keeps_pods = write.kind == WatchedKind::StatefulSet;
                 let how = if keeps_pods { " with `--cascade=orphan`, which keeps its pods and volumes" } else { "" };
                 (
                     "ImmutableField",

@@ -9,19 +9,19 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::keys::KeyUse;
-use super::kind::Kind;
+use super::kind::WatchedKind;
 use super::live::{Live, View, claimants};
 use crate::spec::Profile;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectKey {
-    pub kind: Kind,
+    pub kind: WatchedKind,
     pub namespace: String,
     pub name: String,
 }
 
 impl ObjectKey {
-    pub fn new(kind: Kind, namespace: &str, name: &str) -> Self {
+    pub fn new(kind: WatchedKind, namespace: &str, name: &str) -> Self {
         Self { kind, namespace: namespace.into(), name: name.into() }
     }
 
@@ -39,7 +39,7 @@ impl fmt::Display for ObjectKey {
 /// What one watch covers: a kind, in one namespace or in all.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct WatchScope {
-    pub kind: Kind,
+    pub kind: WatchedKind,
     pub namespace: Option<String>,
 }
 
@@ -60,7 +60,7 @@ struct CachedObject {
 }
 
 #[derive(Default)]
-struct Contents {
+struct Watched {
     entries: BTreeMap<ObjectKey, CachedObject>,
     about: HashMap<ObjectKey, BTreeSet<ObjectKey>>,
     /// The newest version that each watch has shown.
@@ -71,19 +71,19 @@ struct Contents {
     profile: Option<Profile>,
 }
 
-impl Contents {
-    fn range(&self, kind: Kind, namespace: &str) -> impl Iterator<Item = (&ObjectKey, &CachedObject)> {
+impl Watched {
+    fn range(&self, kind: WatchedKind, namespace: &str) -> impl Iterator<Item = (&ObjectKey, &CachedObject)> {
         let from = self.entries.range(ObjectKey::new(kind, namespace, "")..);
         from.take_while(move |(key, _)| key.kind == kind && key.namespace == namespace)
     }
 }
 
-pub struct Cache {
-    state: Mutex<Contents>,
+pub struct WatchCache {
+    state: Mutex<Watched>,
     enqueue: Box<dyn Fn(ObjectKey) + Send + Sync>,
 }
 
-impl Cache {
+impl WatchCache {
     /// `enqueue` is given each Agent or Pipeline that needs a pass. It must not use the cache, which may be locked.
     pub fn new(enqueue: impl Fn(ObjectKey) + Send + Sync + 'static) -> Self {
         Self { state: Mutex::default(), enqueue: Box::new(enqueue) }
@@ -117,7 +117,7 @@ impl Cache {
     }
 
     pub fn owners(&self) -> Vec<ObjectKey> {
-        self.lock().entries.keys().filter(|key| Kind::OWNERS.contains(&key.kind)).cloned().collect()
+        self.lock().entries.keys().filter(|key| WatchedKind::OWNERS.contains(&key.kind)).cloned().collect()
     }
 
     pub fn observe(&self, scope: &WatchScope, live: &Live, exists: bool) {
@@ -159,12 +159,12 @@ impl Cache {
     }
 
     pub fn wake(&self, key: &ObjectKey) {
-        if Kind::OWNERS.contains(&key.kind) {
+        if WatchedKind::OWNERS.contains(&key.kind) {
             (self.enqueue)(key.clone());
         }
     }
 
-    fn replace(&self, state: &mut Contents, key: &ObjectKey, live: Option<&Live>) {
+    fn replace(&self, state: &mut Watched, key: &ObjectKey, live: Option<&Live>) {
         let old = state.entries.remove(key);
         if let Some(owner) = old.as_ref().and_then(|old| old.owner.as_ref()) {
             if state.about.get_mut(owner).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
@@ -173,15 +173,15 @@ impl Cache {
             self.wake(owner);
         }
         if key.kind.is_shared() {
-            state.range(Kind::Agent, &key.namespace).for_each(|(key, _)| self.wake(key));
+            state.range(WatchedKind::Agent, &key.namespace).for_each(|(key, _)| self.wake(key));
         }
         let Some(live) = live else {
-            for (kind, name) in claimants(&key.name).flat_map(|name| Kind::OWNERS.map(|kind| (kind, name))) {
+            for (kind, name) in claimants(&key.name).flat_map(|name| WatchedKind::OWNERS.map(|kind| (kind, name))) {
                 self.wake(&ObjectKey::new(kind, &key.namespace, name));
             }
             return;
         };
-        if Kind::OWNERS.contains(&key.kind)
+        if WatchedKind::OWNERS.contains(&key.kind)
             && old.and_then(|old| read(key.kind, &old.json)).is_none_or(|before| live.asks_for_more_than(&before))
         {
             // A Pipeline's annotations hold for its modules too.
@@ -197,22 +197,22 @@ impl Cache {
         state.entries.insert(key.clone(), entry);
     }
 
-    fn lock(&self) -> MutexGuard<'_, Contents> {
+    fn lock(&self) -> MutexGuard<'_, Watched> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 struct InNamespace<'a> {
-    cache: &'a Cache,
+    cache: &'a WatchCache,
     namespace: &'a str,
 }
 
 impl View for InNamespace<'_> {
-    fn get(&self, kind: Kind, name: &str) -> Option<Live> {
+    fn get(&self, kind: WatchedKind, name: &str) -> Option<Live> {
         self.cache.get(&ObjectKey::new(kind, self.namespace, name))
     }
 
-    fn about(&self, kind: Kind, name: &str) -> Vec<Live> {
+    fn about(&self, kind: WatchedKind, name: &str) -> Vec<Live> {
         let keys = self.cache.lock().about.get(&ObjectKey::new(kind, self.namespace, name)).cloned();
         keys.iter().flatten().filter_map(|key| self.cache.get(key)).collect()
     }
@@ -223,8 +223,8 @@ impl View for InNamespace<'_> {
             state.entries.values_mut().for_each(|entry| entry.key_use = OnceCell::new());
             state.profile = Some(profile.clone());
         }
-        let work_out = |json| KeyUse::of(&read(Kind::Agent, json)?, profile).map(Arc::new);
-        let agents = state.range(Kind::Agent, self.namespace);
+        let work_out = |json| KeyUse::of(&read(WatchedKind::Agent, json)?, profile).map(Arc::new);
+        let agents = state.range(WatchedKind::Agent, self.namespace);
         agents.filter_map(|(_, entry)| entry.key_use.get_or_init(|| work_out(&entry.json)).clone()).collect()
     }
 }
@@ -234,7 +234,7 @@ fn version(live: &Live) -> u64 {
     live.version().parse().unwrap_or_default()
 }
 
-fn read(kind: Kind, json: &str) -> Option<Live> {
+fn read(kind: WatchedKind, json: &str) -> Option<Live> {
     json.parse().ok().map(|json| Live { kind, json })
 }
 
@@ -244,22 +244,22 @@ mod tests {
 
     use super::*;
     use crate::jobs::operator::Clock;
-    use crate::jobs::operator::keys::Choice;
+    use crate::jobs::operator::keys::KeyChoice;
 
-    const SCOPE: WatchScope = WatchScope { kind: Kind::ConfigMap, namespace: None };
+    const SCOPE: WatchScope = WatchScope { kind: WatchedKind::ConfigMap, namespace: None };
 
     fn map(name: &str, version: u64) -> Live {
         let metadata = json!({"name": name, "namespace": "agents", "resourceVersion": version.to_string()});
-        Live::new(Kind::ConfigMap, json!({"metadata": metadata}))
+        Live::new(WatchedKind::ConfigMap, json!({"metadata": metadata}))
     }
 
-    fn held(cache: &Cache, name: &str) -> Option<u64> {
+    fn held(cache: &WatchCache, name: &str) -> Option<u64> {
         cache.get(&ObjectKey::of(&map(name, 0))).as_ref().map(version)
     }
 
     #[test]
     fn a_lagging_watch_does_not_undo_a_write() {
-        let cache = Cache::new(|_| {});
+        let cache = WatchCache::new(|_| {});
         cache.written(&map("a", 9));
         cache.observe(&SCOPE, &map("a", 7), true);
         cache.observe(&SCOPE, &map("a", 8), false);
@@ -268,7 +268,7 @@ mod tests {
 
     #[test]
     fn a_late_answer_does_not_bring_back_what_was_deleted() {
-        let cache = Cache::new(|_| {});
+        let cache = WatchCache::new(|_| {});
         cache.observe(&SCOPE, &map("a", 9), true);
         cache.observe(&SCOPE, &map("a", 10), false);
         cache.written(&map("a", 9));
@@ -277,7 +277,7 @@ mod tests {
 
     #[test]
     fn a_new_list_replaces_all_but_what_was_written_meanwhile() {
-        let cache = Cache::new(|_| {});
+        let cache = WatchCache::new(|_| {});
         for (name, version) in [("kept", 5), ("gone", 6), ("restored", 7)] {
             cache.observe(&SCOPE, &map(name, version), true);
         }
@@ -298,11 +298,11 @@ mod tests {
             let metadata = json!({"name": "a", "namespace": "factory", "resourceVersion": version});
             let environments = json!({"dev": {"secrets": {"TOKEN": "dev-token"}}});
             let spec = json!({"role": "planner", "secrets": {"TOKEN": key}, "environments": environments});
-            Live::new(Kind::Agent, json!({"metadata": metadata, "spec": spec}))
+            Live::new(WatchedKind::Agent, json!({"metadata": metadata, "spec": spec}))
         };
-        let (cache, plain) = (Cache::new(|_| {}), Profile::default());
+        let (cache, plain) = (WatchCache::new(|_| {}), Profile::default());
         let uses = |profile| cache.view("factory").key_uses(profile);
-        let keys = |profile| Vec::from_iter(Choice::among(&uses(profile), &Clock::default()).keys);
+        let keys = |profile| Vec::from_iter(KeyChoice::among(&uses(profile), &Clock::default()).keys);
 
         cache.written(&agent("1", "first"));
         assert_eq!(keys(&plain), ["first"]);

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::desired::set;
-use super::{APPLIED, Kind, Live, Write, fields, health};
+use super::{APPLIED, Live, WatchedKind, Write, fields, health};
 use crate::syntax::digest;
 
 pub(super) struct Child<'a> {
-    pub kind: Kind,
+    pub kind: WatchedKind,
     pub object: Value,
     pub live: Option<&'a Live>,
     /// `live` is not the owner's yet, and is whole.
@@ -69,7 +69,7 @@ impl Child<'_> {
 /// Whether a HorizontalPodAutoscaler targets the workload, or something else has set its scale.
 fn is_autoscaled(workload: &Live, related: &[Live]) -> bool {
     let targets_it = |scaler: &Live| {
-        scaler.kind == Kind::HorizontalPodAutoscaler
+        scaler.kind == WatchedKind::HorizontalPodAutoscaler
             && scaler.text("/spec/scaleTargetRef/kind") == workload.kind.name()
             && scaler.text("/spec/scaleTargetRef/name") == workload.name()
     };

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::Kind;
+use super::WatchedKind;
 use super::runs::MAX_HISTORY;
 use super::status::Status;
 use crate::k8s::names;
@@ -35,13 +35,13 @@ pub fn definitions() -> [Value; 2] {
     let last_run = json!({"name": "Last run", "type": "date", "jsonPath": ".status.lastExecutionTime"});
     [
         definition(
-            Kind::Agent,
+            WatchedKind::Agent,
             "An agent that the cluster keeps conforming.",
             agent,
             &[&columns[..], &[last_run]].concat(),
         ),
         definition(
-            Kind::Pipeline,
+            WatchedKind::Pipeline,
             "Agents that call one another.",
             pipeline,
             &[column("Modules", ".status.readyModules")],
@@ -49,7 +49,7 @@ pub fn definitions() -> [Value; 2] {
     ]
 }
 
-fn definition(kind: Kind, description: &str, spec: Value, own_columns: &[Value]) -> Value {
+fn definition(kind: WatchedKind, description: &str, spec: Value, own_columns: &[Value]) -> Value {
     let (group, version) = kind.group_and_version();
     let name_rule = json!({
         "rule": format!("self.metadata.name.matches('{NAME_PATTERN}')"),
@@ -64,7 +64,7 @@ fn definition(kind: Kind, description: &str, spec: Value, own_columns: &[Value])
             "kind": {"type": "string"},
             "metadata": {"type": "object", "properties": {"name": {"type": "string", "maxLength": 63}}},
             "spec": spec,
-            "status": status(if kind == Kind::Agent { &PIPELINE_STATUS } else { &AGENT_STATUS }),
+            "status": status(if kind == WatchedKind::Agent { &PIPELINE_STATUS } else { &AGENT_STATUS }),
         },
         "x-kubernetes-validations": [name_rule],
     });

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Blocker, CLAIMED_BY, CONFIG_HASH, Kind, Live, MANAGED_BY, MANAGER};
+use super::{Blocker, CLAIMED_BY, CONFIG_HASH, Live, MANAGED_BY, MANAGER, WatchedKind};
 use crate::render::{RenderOptions, render_document};
 use crate::spec::{Agent, Destination, Document, Profile};
 use crate::syntax::{FieldErrors, digest, one_of, show};
@@ -17,7 +17,7 @@ pub fn desired_children(owner: &Live, profile: Option<&Profile>, helm: &dyn Helm
     let profile = profile.ok_or_else(no_profile)?;
     let mut children = children(owner, profile, helm).map_err(Blocker::invalid)?;
 
-    let maps = children.iter().filter(|child| Kind::of(child) == Some(Kind::ConfigMap));
+    let maps = children.iter().filter(|child| WatchedKind::of(child) == Some(WatchedKind::ConfigMap));
     let config = digest(&maps.map(|map| json!([map["data"], map["binaryData"]])).collect::<Value>().to_string());
     for child in &mut children {
         adopt(child, owner);
@@ -26,7 +26,7 @@ pub fn desired_children(owner: &Live, profile: Option<&Profile>, helm: &dyn Helm
                 set(template, &["metadata", "annotations", CONFIG_HASH], config.as_str());
             }
         }
-        if Kind::of(child) == Some(Kind::StatefulSet) {
+        if WatchedKind::of(child) == Some(WatchedKind::StatefulSet) {
             take_charge_of_volumes(child, owner);
         }
     }
@@ -37,8 +37,8 @@ fn children(owner: &Live, profile: &Profile, helm: &dyn Helm) -> Result<Vec<Valu
     let document = Document::from_value(&owner.json)?;
     // A Pipeline is rendered too, so that one bad module holds all of them back.
     let objects = render_document(&document, profile, &RenderOptions::default(), helm)?.objects;
-    if let Some(other) = objects.iter().find(|object| !Kind::of(object).is_some_and(Kind::is_child)) {
-        let known = Kind::all().filter(|kind| kind.is_child());
+    if let Some(other) = objects.iter().find(|object| !WatchedKind::of(object).is_some_and(WatchedKind::is_child)) {
+        let known = WatchedKind::all().filter(|kind| kind.is_child());
         let known: Vec<_> = known.map(|kind| format!("{} {}", kind.api_version(), kind.name())).collect();
         let [version, kind] = ["apiVersion", "kind"].map(|key| other[key].as_str().unwrap_or_default());
         let found = show(&format!("{version} {kind}"));

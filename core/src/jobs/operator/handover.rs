@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::child::Child;
 use super::live::{container_ports, items};
-use super::{Blocker, Kind, Live, View, health};
+use super::{Blocker, Live, View, WatchedKind, health};
 
 /// Until the workload has rolled out, has the children serve the old pods too, and takes what those need out of `unwanted`.
 pub(super) fn keep_serving<'a>(
@@ -27,18 +27,19 @@ pub(super) fn keep_serving<'a>(
     let selects_others = |child: &Child<'_>| {
         child.live.is_some_and(|live| live.json["spec"]["selector"] != child.object["spec"]["selector"])
     };
-    children.retain(|child| !(child.kind == Kind::Service && child.is_adopted && selects_others(child)));
+    children.retain(|child| !(child.kind == WatchedKind::Service && child.is_adopted && selects_others(child)));
     if serving.is_empty() {
         return Ok(());
     }
-    unwanted.retain(|live| !live.is_serving() && !matches!(live.kind, Kind::ConfigMap | Kind::Service));
-    for service in
-        children.iter_mut().filter(|child| child.kind == Kind::Service && child.object["spec"]["clusterIP"] != "None")
+    unwanted.retain(|live| !live.is_serving() && !matches!(live.kind, WatchedKind::ConfigMap | WatchedKind::Service));
+    for service in children
+        .iter_mut()
+        .filter(|child| child.kind == WatchedKind::Service && child.object["spec"]["clusterIP"] != "None")
     {
         bridge(service, &template, &serving)?;
     }
     // It must know the way to the new pods before one of them replaces an old one.
-    children.sort_by_key(|child| !(child.kind == Kind::Service && child.live.is_some()));
+    children.sort_by_key(|child| !(child.kind == WatchedKind::Service && child.live.is_some()));
     Ok(())
 }
 
@@ -85,9 +86,9 @@ fn resolve(target: &Value, template: &Value) -> Option<i64> {
 
 /// A Pipeline's NetworkPolicy lets callers in on a module's old port too, until all of its pods have the new one.
 fn keep_ports_open(children: &mut [Child<'_>], related: &[Live], view: &dyn View) {
-    let rolling = children.iter().filter(|child| child.kind == Kind::Agent && !child.has_rolled_out(related));
+    let rolling = children.iter().filter(|child| child.kind == WatchedKind::Agent && !child.has_rolled_out(related));
     let rolling: Vec<_> = rolling.map(|module| module.name().to_owned()).collect();
-    for policy in children.iter_mut().filter(|child| child.kind == Kind::NetworkPolicy) {
+    for policy in children.iter_mut().filter(|child| child.kind == WatchedKind::NetworkPolicy) {
         let Some(live) = policy.live.filter(|live| live.our_fields()["f:spec"]["f:ingress"].is_object()) else {
             continue;
         };
@@ -97,7 +98,8 @@ fn keep_ports_open(children: &mut [Child<'_>], related: &[Live], view: &dyn View
             let is_open = |own: &Value| ports.iter().any(|port| port["port"] == own["containerPort"]);
             health::has_rolled_out(workload) && container_ports(&workload.json["spec"]["template"]).any(is_open)
         };
-        let mut workloads = view.about(Kind::Agent, live.name()).into_iter().filter(|live| live.kind.has_replicas());
+        let mut workloads =
+            view.about(WatchedKind::Agent, live.name()).into_iter().filter(|live| live.kind.has_replicas());
         if rolling.iter().any(|name| name == live.name()) || !workloads.all(|workload| has_new_port(&workload)) {
             let earlier = items(&live.json["spec"]["ingress"][0]["ports"]).iter().filter(|port| !ports.contains(port));
             ports.extend(earlier.cloned().collect::<Vec<_>>());

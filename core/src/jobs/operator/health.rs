@@ -2,7 +2,7 @@
 
 use super::runs::Execution;
 use super::status::{ModuleStatus, Phase, Status};
-use super::{Kind, Live};
+use super::{Live, WatchedKind};
 
 /// The reasons for being ready with no pod that serves.
 pub(super) const STOPPED: [&str; 3] = ["ScaledToZero", "AwaitingRun", "HasRun"];
@@ -64,7 +64,7 @@ pub(super) fn of_rollout(workload: &Live) -> Health {
 
 /// Of a workload or a module.
 pub(super) fn has_rolled_out(live: &Live) -> bool {
-    if live.kind != Kind::Agent {
+    if live.kind != WatchedKind::Agent {
         return of_rollout(live).is_ready;
     }
     let holds = |name| live.condition(name)["status"] == "True";
@@ -83,7 +83,8 @@ pub(super) fn of_runs(history: &[Execution]) -> Health {
 pub(super) fn modules(pipeline: &Live, related: &[Live]) -> Vec<ModuleStatus> {
     let module = |name: &str| {
         let agent_name = format!("{}-{name}", pipeline.name());
-        let is_it = |live: &&Live| live.kind == Kind::Agent && live.name() == agent_name && live.is_owned_by(pipeline);
+        let is_it =
+            |live: &&Live| live.kind == WatchedKind::Agent && live.name() == agent_name && live.is_owned_by(pipeline);
         let agent =
             related.iter().find(is_it).filter(|agent| agent.number("/status/observedGeneration") == agent.generation());
         let is = |condition| agent.is_some_and(|agent| agent.condition(condition)["status"] == "True");

@@ -66,13 +66,13 @@ impl KeyUse {
     }
 }
 
-pub(super) struct Choice {
+pub(super) struct KeyChoice {
     pub keys: BTreeSet<String>,
     /// The Agent for whose sake the keys on trial are left out.
     spared: Option<String>,
 }
 
-impl Choice {
+impl KeyChoice {
     pub fn among(uses: &[Arc<KeyUse>], clock: &Clock) -> Self {
         let mut keys = BTreeSet::new();
         keys.extend(uses.iter().flat_map(|one| &one.proven));

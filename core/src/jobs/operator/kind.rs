@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::spec::API_VERSION;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+pub enum WatchedKind {
     Agent,
     Pipeline,
     ConfigMap,
@@ -25,26 +25,26 @@ pub enum Kind {
 }
 
 /// Each kind with its name, `apiVersion` and plural, in the order of the enum.
-const KINDS: [(Kind, &str, &str, &str); 16] = [
-    (Kind::Agent, "Agent", API_VERSION, "agents"),
-    (Kind::Pipeline, "Pipeline", API_VERSION, "pipelines"),
-    (Kind::ConfigMap, "ConfigMap", "v1", "configmaps"),
-    (Kind::Service, "Service", "v1", "services"),
-    (Kind::Deployment, "Deployment", "apps/v1", "deployments"),
-    (Kind::StatefulSet, "StatefulSet", "apps/v1", "statefulsets"),
-    (Kind::CronJob, "CronJob", "batch/v1", "cronjobs"),
-    (Kind::HorizontalPodAutoscaler, "HorizontalPodAutoscaler", "autoscaling/v2", "horizontalpodautoscalers"),
-    (Kind::PodDisruptionBudget, "PodDisruptionBudget", "policy/v1", "poddisruptionbudgets"),
-    (Kind::NetworkPolicy, "NetworkPolicy", "networking.k8s.io/v1", "networkpolicies"),
-    (Kind::Job, "Job", "batch/v1", "jobs"),
-    (Kind::PersistentVolumeClaim, "PersistentVolumeClaim", "v1", "persistentvolumeclaims"),
-    (Kind::ServiceAccount, "ServiceAccount", "v1", "serviceaccounts"),
-    (Kind::SecretProviderClass, "SecretProviderClass", "secrets-store.csi.x-k8s.io/v1", "secretproviderclasses"),
-    (Kind::Pod, "Pod", "v1", "pods"),
-    (Kind::Namespace, "Namespace", "v1", "namespaces"),
+const KINDS: [(WatchedKind, &str, &str, &str); 16] = [
+    (WatchedKind::Agent, "Agent", API_VERSION, "agents"),
+    (WatchedKind::Pipeline, "Pipeline", API_VERSION, "pipelines"),
+    (WatchedKind::ConfigMap, "ConfigMap", "v1", "configmaps"),
+    (WatchedKind::Service, "Service", "v1", "services"),
+    (WatchedKind::Deployment, "Deployment", "apps/v1", "deployments"),
+    (WatchedKind::StatefulSet, "StatefulSet", "apps/v1", "statefulsets"),
+    (WatchedKind::CronJob, "CronJob", "batch/v1", "cronjobs"),
+    (WatchedKind::HorizontalPodAutoscaler, "HorizontalPodAutoscaler", "autoscaling/v2", "horizontalpodautoscalers"),
+    (WatchedKind::PodDisruptionBudget, "PodDisruptionBudget", "policy/v1", "poddisruptionbudgets"),
+    (WatchedKind::NetworkPolicy, "NetworkPolicy", "networking.k8s.io/v1", "networkpolicies"),
+    (WatchedKind::Job, "Job", "batch/v1", "jobs"),
+    (WatchedKind::PersistentVolumeClaim, "PersistentVolumeClaim", "v1", "persistentvolumeclaims"),
+    (WatchedKind::ServiceAccount, "ServiceAccount", "v1", "serviceaccounts"),
+    (WatchedKind::SecretProviderClass, "SecretProviderClass", "secrets-store.csi.x-k8s.io/v1", "secretproviderclasses"),
+    (WatchedKind::Pod, "Pod", "v1", "pods"),
+    (WatchedKind::Namespace, "Namespace", "v1", "namespaces"),
 ];
 
-impl Kind {
+impl WatchedKind {
     /// The kinds that are reconciled.
     pub const OWNERS: [Self; 2] = [Self::Agent, Self::Pipeline];
 

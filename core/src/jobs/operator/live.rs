@@ -5,16 +5,16 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::keys::{KeyUse, Pods};
-use super::{ADOPT, ADOPTED_CONFIG, APPLIED, CLAIMED_BY, Kind, MANAGED_BY, MANAGER, PAUSED, runs};
+use super::{ADOPT, ADOPTED_CONFIG, APPLIED, CLAIMED_BY, MANAGED_BY, MANAGER, PAUSED, WatchedKind, runs};
 use crate::spec::Profile;
 use crate::spec::standard::{WAIVERS, WAIVERS_UNTIL};
 
 /// The objects of one namespace, as last seen.
 pub trait View {
-    fn get(&self, kind: Kind, name: &str) -> Option<Live>;
+    fn get(&self, kind: WatchedKind, name: &str) -> Option<Live>;
 
     /// Those whose [`Live::reconciled_by`] is this Agent or Pipeline.
-    fn about(&self, kind: Kind, name: &str) -> Vec<Live>;
+    fn about(&self, kind: WatchedKind, name: &str) -> Vec<Live>;
 
     /// Those of all Agents, in the order of their names.
     fn key_uses(&self, profile: &Profile) -> Vec<Arc<KeyUse>>;
@@ -22,20 +22,20 @@ pub trait View {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Live {
-    pub kind: Kind,
+    pub kind: WatchedKind,
     pub json: Value,
 }
 
 impl Live {
     /// Keeps only what decisions are made from. Of an object that has nothing to do with agents, that is its name.
-    pub fn new(kind: Kind, json: Value) -> Self {
+    pub fn new(kind: WatchedKind, json: Value) -> Self {
         let mut live = Self { kind, json };
         let matters = live.reconciled_by().is_some() || live.is_managed();
         let parts: &[&str] = match kind {
-            Kind::Agent | Kind::Pipeline => &["spec", "status"],
+            WatchedKind::Agent | WatchedKind::Pipeline => &["spec", "status"],
             _ if !matters => &[],
-            Kind::Deployment | Kind::StatefulSet | Kind::Job => &["spec", "status"],
-            Kind::HorizontalPodAutoscaler | Kind::Service | Kind::NetworkPolicy => &["spec"],
+            WatchedKind::Deployment | WatchedKind::StatefulSet | WatchedKind::Job => &["spec", "status"],
+            WatchedKind::HorizontalPodAutoscaler | WatchedKind::Service | WatchedKind::NetworkPolicy => &["spec"],
             _ => &[],
         };
         let mut slim = json!({"apiVersion": kind.api_version(), "kind": kind.name()});
@@ -82,14 +82,16 @@ impl Live {
     }
 
     /// The Agent or Pipeline whose state depends on this object.
-    pub fn reconciled_by(&self) -> Option<(Kind, &str)> {
-        let controller = self.controller().and_then(|owner| Some((Kind::of(owner)?, owner["name"].as_str()?)));
+    pub fn reconciled_by(&self) -> Option<(WatchedKind, &str)> {
+        let controller = self.controller().and_then(|owner| Some((WatchedKind::of(owner)?, owner["name"].as_str()?)));
         match (self.kind, controller) {
-            (_, Some((Kind::Agent | Kind::Pipeline, _))) => controller,
-            (Kind::Job, Some((Kind::CronJob, name))) => Some((Kind::Agent, name)),
-            (Kind::HorizontalPodAutoscaler, _) => Some((Kind::Agent, self.text("/spec/scaleTargetRef/name"))),
-            (Kind::PersistentVolumeClaim, _) => {
-                self.json["metadata"]["labels"][CLAIMED_BY].as_str().map(|name| (Kind::Agent, name))
+            (_, Some((WatchedKind::Agent | WatchedKind::Pipeline, _))) => controller,
+            (WatchedKind::Job, Some((WatchedKind::CronJob, name))) => Some((WatchedKind::Agent, name)),
+            (WatchedKind::HorizontalPodAutoscaler, _) => {
+                Some((WatchedKind::Agent, self.text("/spec/scaleTargetRef/name")))
+            }
+            (WatchedKind::PersistentVolumeClaim, _) => {
+                self.json["metadata"]["labels"][CLAIMED_BY].as_str().map(|name| (WatchedKind::Agent, name))
             }
             _ => None,
         }
@@ -102,7 +104,7 @@ impl Live {
         let records = ["lastRun", "waveStartTime", "secretKeys"];
         inputs.iter().any(|key| self.json["metadata"][key] != before.json["metadata"][key])
             || records.iter().any(|key| self.json["status"][key] != before.json["status"][key])
-            || (self.kind == Kind::Agent && Pods::of(self) != Pods::of(before))
+            || (self.kind == WatchedKind::Agent && Pods::of(self) != Pods::of(before))
     }
 
     pub fn is_deleting(&self) -> bool {

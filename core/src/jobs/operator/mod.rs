@@ -13,7 +13,6 @@ mod conditions;
 mod crd;
 mod desired;
 mod fields;
-mod fleet;
 mod handover;
 mod health;
 mod keys;
@@ -30,20 +29,21 @@ mod stuck;
 #[cfg(test)]
 mod tests;
 mod wave;
+mod wave_plan;
 mod write;
 
 pub use blocker::{Blocker, retry_delay};
-pub use cache::{Cache, ObjectKey, WatchScope};
+pub use cache::{ObjectKey, WatchCache, WatchScope};
 #[cfg(feature = "schemars")]
 pub use crd::definitions;
 pub use desired::desired_children;
-pub use fleet::{Fleet, Standing, Turn};
 pub use keys::KeyUse;
-pub use kind::Kind;
+pub use kind::WatchedKind;
 pub use live::{Live, View};
 pub use plan::{ReconcilePlan, Situation, look_ups, plan};
-pub use profile::{ProfileChoice, choose_profile};
-pub use report::{Clock, Notice, Report, report};
+pub use profile::{ProfileInForce, choose_profile};
+pub use report::{Clock, Notice, StatusUpdate, report};
+pub use wave_plan::{Standing, Turn, WavePlan};
 pub use write::{Action, Write};
 
 /// The field manager, the reporter of Events, and the value of `app.kubernetes.io/managed-by`.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::child::Child;
 use super::wave::Gate;
-use super::{Action, Blocker, Clock, FINALIZER, Kind, Live, PAUSED, Turn, View, Write};
+use super::{Action, Blocker, Clock, FINALIZER, Live, PAUSED, Turn, View, WatchedKind, Write};
 use super::{adoption, handover, removal, runs, shared, stuck, wave};
 use crate::spec::Profile;
 use crate::syntax::digest;
@@ -34,12 +34,12 @@ pub struct ReconcilePlan {
 }
 
 /// The objects that the plan needs and the view lacks, or has only in part. A settled agent has none.
-pub fn look_ups(owner: &Live, desired: &[Value], view: &dyn View) -> Vec<(Kind, String)> {
+pub fn look_ups(owner: &Live, desired: &[Value], view: &dyn View) -> Vec<(WatchedKind, String)> {
     if owner.is_deleting() {
-        return vec![(Kind::Namespace, owner.namespace().into())];
+        return vec![(WatchedKind::Namespace, owner.namespace().into())];
     }
     let mut wanted = adoption::candidates(owner, desired, view);
-    wanted.extend(stuck::suspects(owner, view).into_iter().map(|pod| (Kind::Pod, pod)));
+    wanted.extend(stuck::suspects(owner, view).into_iter().map(|pod| (WatchedKind::Pod, pod)));
     wanted
 }
 
@@ -73,15 +73,15 @@ fn converge(
 ) -> Result<(), Blocker> {
     let run = runs::start(owner, &desired, related);
     let mut unwanted: Vec<_> =
-        related.iter().filter(|live| live.is_owned_by(owner) && live.kind != Kind::Job).collect();
-    let is_running = unwanted.iter().any(|live| live.kind.has_pods() || live.kind == Kind::Agent);
+        related.iter().filter(|live| live.is_owned_by(owner) && live.kind != WatchedKind::Job).collect();
+    let is_running = unwanted.iter().any(|live| live.kind.has_pods() || live.kind == WatchedKind::Agent);
     let mut children = pair(owner, desired, &mut unwanted, situation)?;
     let has_keys = shared::provide(owner, situation, &mut plan.writes);
     adoption::prepare(&mut children, situation, &mut plan.writes)?;
     handover::keep_serving(&mut children, &mut unwanted, related, situation.view)?;
 
     let finalizers = owner.finalizers();
-    if owner.kind == Kind::Agent && !finalizers.contains(&FINALIZER) {
+    if owner.kind == WatchedKind::Agent && !finalizers.contains(&FINALIZER) {
         let finalizers = [finalizers, vec![FINALIZER]].concat();
         plan.writes.insert(0, Write::patch(owner, json!({"metadata": {"finalizers": finalizers}})));
     }
@@ -115,7 +115,7 @@ fn pair<'a>(
     situation: Situation<'a>,
 ) -> Result<Vec<Child<'a>>, Blocker> {
     let mut children = Vec::new();
-    for (kind, object) in desired.into_iter().filter_map(|object| Some((Kind::of(&object)?, object))) {
+    for (kind, object) in desired.into_iter().filter_map(|object| Some((WatchedKind::of(&object)?, object))) {
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
         let position = own.iter().position(|live| live.kind == kind && live.name() == name);
         let mut live = position.map(|position| own.remove(position));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{FINALIZER, Kind, Live, Situation, Write, shared};
+use super::{FINALIZER, Live, Situation, WatchedKind, Write, shared};
 use crate::spec::{Document, Profile, ResolvedAgent, Retention};
 
 /// The next step in removing an owner that is being deleted. The garbage collector takes what is left after the last.
@@ -14,7 +14,9 @@ pub(super) fn next(owner: &Live, related: &[Live], situation: Situation<'_>) -> 
     }
     let release = Write::patch(owner, json!({"metadata": {"finalizers": others}}));
     // With `--cascade=orphan`, everything is to stay. With the namespace everything goes, the operator's rights too.
-    if others.contains(&"orphan") || fetched.iter().any(|live| live.kind == Kind::Namespace && live.is_deleting()) {
+    if others.contains(&"orphan")
+        || fetched.iter().any(|live| live.kind == WatchedKind::Namespace && live.is_deleting())
+    {
         return vec![release];
     }
     let own: Vec<_> = related.iter().filter(|live| live.is_owned_by(owner)).collect();
@@ -22,8 +24,8 @@ pub(super) fn next(owner: &Live, related: &[Live], situation: Situation<'_>) -> 
         return pods_first(&own).map(|write| write.because("Stopping")).collect();
     }
     // A StatefulSet that is still there has been orphaned already, and uses the volumes.
-    let delete_volumes = view.get(Kind::StatefulSet, owner.name()).is_none() && !keeps_volumes(owner, profile);
-    let claims = related.iter().filter(|live| live.kind == Kind::PersistentVolumeClaim && !live.is_deleting());
+    let delete_volumes = view.get(WatchedKind::StatefulSet, owner.name()).is_none() && !keeps_volumes(owner, profile);
+    let claims = related.iter().filter(|live| live.kind == WatchedKind::PersistentVolumeClaim && !live.is_deleting());
     let claims = claims.filter(|_| delete_volumes).map(|claim| Write::delete(claim).because("VolumeDeleted"));
     claims.chain(shared::amend(owner, situation)).chain([release]).collect()
 }

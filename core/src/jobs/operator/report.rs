@@ -7,7 +7,7 @@ use super::conditions::Transition;
 use super::health::{self, Health};
 use super::status::{Phase, Status};
 use super::wave::Gate;
-use super::{Blocker, FINALIZER, Kind, Live, ReconcilePlan, Situation, Standing, Write, keys, runs, wave};
+use super::{Blocker, FINALIZER, Live, ReconcilePlan, Situation, Standing, WatchedKind, Write, keys, runs, wave};
 
 /// RFC 3339 times in UTC, to the second.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,7 @@ pub struct Notice {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Report {
+pub struct StatusUpdate {
     /// `None` if the status is as it was.
     pub write: Option<Write>,
     pub standing: Standing,
@@ -50,9 +50,9 @@ impl Notice {
 }
 
 /// The plan's `blocker` is by now whatever kept this pass from its end.
-pub fn report(owner: &Live, plan: &ReconcilePlan, situation: Situation<'_>) -> Report {
+pub fn report(owner: &Live, plan: &ReconcilePlan, situation: Situation<'_>) -> StatusUpdate {
     if owner.is_deleting() && !owner.finalizers().contains(&FINALIZER) {
-        return Report { write: None, standing: Standing::Current, notices: Vec::new() };
+        return StatusUpdate { write: None, standing: Standing::Current, notices: Vec::new() };
     }
     let (old, related, blocker) =
         (Status::of(owner), situation.view.about(owner.kind, owner.name()), plan.blocker.as_ref());
@@ -61,7 +61,7 @@ pub fn report(owner: &Live, plan: &ReconcilePlan, situation: Situation<'_>) -> R
     new.phase = health.phase;
     let standing = wave::advance(&mut new, owner, plan, &health, situation);
     let is_held = plan.gate == Gate::Held;
-    if let Some(profile) = situation.profile.filter(|_| owner.kind == Kind::Agent) {
+    if let Some(profile) = situation.profile.filter(|_| owner.kind == WatchedKind::Agent) {
         let is_applied = blocker.is_none() && !is_held;
         new.secret_keys = Some(keys::record(owner, &new, &health, is_applied, profile).into_iter().collect());
     }
@@ -72,13 +72,13 @@ pub fn report(owner: &Live, plan: &ReconcilePlan, situation: Situation<'_>) -> R
         .extend(change.unfinished(blocker, &health).into_iter().chain(change.rolling_out(standing, situation.turn)));
     let notices = [change.blocker_notice(blocker), change.health_notice(&health, blocker), change.wave_notice(&new)];
     let notices = notices.into_iter().flatten().chain(change.run_notices(&new)).collect();
-    Report { write: (new != old).then(|| Write::report(owner, json!(new))), standing, notices }
+    StatusUpdate { write: (new != old).then(|| Write::report(owner, json!(new))), standing, notices }
 }
 
 /// Fills in the part of the status that is the owner's kind's own.
 fn observe(owner: &Live, blocker: Option<&Blocker>, related: &[Live], status: &mut Status) -> Health {
     let own = || related.iter().filter(|live| live.is_owned_by(owner) && !live.is_deleting());
-    let health = if owner.kind == Kind::Pipeline {
+    let health = if owner.kind == WatchedKind::Pipeline {
         status.modules = health::modules(owner, related);
         let ready = status.modules.iter().filter(|module| module.ready).count();
         status.ready_modules = Some(format!("{ready}/{}", status.modules.len()));
@@ -89,9 +89,9 @@ fn observe(owner: &Live, blocker: Option<&Blocker>, related: &[Live], status: &m
         status.last_run = runs::accepted(owner, related).or(status.last_run.take());
         // During a change of type there are two, and the newer one counts.
         let workloads =
-            own().filter(|live| live.kind.has_pods() && live.kind != Kind::Job && live.name() == owner.name());
+            own().filter(|live| live.kind.has_pods() && live.kind != WatchedKind::Job && live.name() == owner.name());
         workloads.max_by_key(|live| live.text("/metadata/creationTimestamp")).map(|workload| match workload.kind {
-            Kind::CronJob => health::of_runs(&status.execution_history),
+            WatchedKind::CronJob => health::of_runs(&status.execution_history),
             _ => health::of_rollout(workload),
         })
     };

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::desired::{adopt, set};
 use super::status::{Phase, Status};
-use super::{Kind, Live, Write};
+use super::{Live, WatchedKind, Write};
 use crate::syntax::digest;
 
 /// On a manual Agent: each new value starts one run.
@@ -19,7 +19,7 @@ pub(super) const MAX_HISTORY: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-pub(super) struct Run {
+pub(super) struct ManualRun {
     /// The value of the annotation `plimsoll.dev/run`.
     pub request: String,
     /// The Job that was made for it.
@@ -70,7 +70,7 @@ impl Execution {
 }
 
 /// The request that the status does not record yet.
-fn requested(owner: &Live) -> Option<Run> {
+fn requested(owner: &Live) -> Option<ManualRun> {
     let request = owner.annotation(REQUEST)?;
     let last = Status::of(owner).last_run;
     if request.is_empty() || last.as_ref().is_some_and(|last| last.request == request) {
@@ -78,34 +78,35 @@ fn requested(owner: &Live) -> Option<Run> {
     }
     // With the previous Job in it, the name is new also when an older value comes back.
     let id = digest(&json!([request, owner.uid(), last.map(|last| last.job)]).to_string());
-    Some(Run { request: request.into(), job: format!("{}-{}", owner.name(), &id[..10]) })
+    Some(ManualRun { request: request.into(), job: format!("{}-{}", owner.name(), &id[..10]) })
 }
 
 /// The request whose Job has been made, and which is to be recorded.
-pub(super) fn accepted(owner: &Live, related: &[Live]) -> Option<Run> {
+pub(super) fn accepted(owner: &Live, related: &[Live]) -> Option<ManualRun> {
     requested(owner).filter(|run| jobs(owner, related).any(|job| job.name() == run.job))
 }
 
 pub(super) fn start(owner: &Live, desired: &[Value], related: &[Live]) -> Option<Write> {
     let run = requested(owner).filter(|_| accepted(owner, related).is_none())?;
-    let is_own =
-        |object: &&Value| Kind::of(object) == Some(Kind::CronJob) && object["metadata"]["name"] == owner.name();
+    let is_own = |object: &&Value| {
+        WatchedKind::of(object) == Some(WatchedKind::CronJob) && object["metadata"]["name"] == owner.name()
+    };
     // The mode may come from an environment or the profile. A manual agent is one whose CronJob never runs by itself.
     let cron_job = &desired.iter().find(is_own)?["spec"];
     let mut job = (cron_job["suspend"] == true).then(|| cron_job["jobTemplate"].clone())?;
-    set(&mut job, &["apiVersion"], Kind::Job.api_version());
-    set(&mut job, &["kind"], Kind::Job.name());
+    set(&mut job, &["apiVersion"], WatchedKind::Job.api_version());
+    set(&mut job, &["kind"], WatchedKind::Job.name());
     set(&mut job, &["metadata", "name"], run.job);
     set(&mut job, &["metadata", "annotations", HELD], "true");
     set(&mut job, &["spec", "suspend"], true);
     adopt(&mut job, owner);
-    Some(Write::apply(Kind::Job, job, None))
+    Some(Write::apply(WatchedKind::Job, job, None))
 }
 
 /// Lets the recorded run go. Deletes Jobs whose request was withdrawn, and ended ones that have left the history.
 pub(super) fn tend(owner: &Live, related: &[Live]) -> Vec<Write> {
     let (status, requested) = (Status::of(owner), requested(owner));
-    let is_for = |job: &Live, run: &Option<Run>| run.as_ref().is_some_and(|run| run.job == job.name());
+    let is_for = |job: &Live, run: &Option<ManualRun>| run.as_ref().is_some_and(|run| run.job == job.name());
     let write = |job: &Live| {
         if job.annotation(HELD).is_none() {
             let execution = Execution::of(job);
@@ -143,9 +144,9 @@ fn is_forgotten(execution: &Execution, history: &[Execution]) -> bool {
 
 /// The Agent's own Jobs, and those of its CronJob.
 fn jobs<'a>(owner: &'a Live, related: &'a [Live]) -> impl Iterator<Item = &'a Live> {
-    let schedule = related.iter().find(|live| live.kind == Kind::CronJob && live.is_owned_by(owner));
+    let schedule = related.iter().find(|live| live.kind == WatchedKind::CronJob && live.is_owned_by(owner));
     related.iter().filter(move |live| {
-        live.kind == Kind::Job
+        live.kind == WatchedKind::Job
             && (live.is_owned_by(owner) || schedule.is_some_and(|schedule| live.is_owned_by(schedule)))
     })
 }

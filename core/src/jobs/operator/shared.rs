@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::child::Child;
 use super::desired::set;
-use super::keys::Choice;
-use super::{Blocker, Kind, Live, MANAGED_BY, MANAGER, Situation, View, Write};
+use super::keys::KeyChoice;
+use super::{Blocker, Live, MANAGED_BY, MANAGER, Situation, View, WatchedKind, Write};
 use crate::syntax::Path;
 use crate::templates::namespace::{identity_objects, provider_class};
 
@@ -18,18 +18,18 @@ pub(super) fn provide(owner: &Live, situation: Situation<'_>, writes: &mut Vec<W
         return Ok(());
     };
     // The identity is handed only to namespaces that the platform has named.
-    if owner.kind != Kind::Agent || namespace == profile.namespace || !profile.governs(namespace) {
+    if owner.kind != WatchedKind::Agent || namespace == profile.namespace || !profile.governs(namespace) {
         return Ok(());
     }
     // A profile that names no identity or vault leaves these objects to the platform.
     let Ok(objects) = identity_objects(namespace, profile) else { return Ok(()) };
     writes.extend(objects.into_iter().filter_map(|object| update(object, view)));
-    let class = view.get(Kind::SecretProviderClass, profile.secret_provider_class.first());
+    let class = view.get(WatchedKind::SecretProviderClass, profile.secret_provider_class.first());
     if class.is_some_and(|class| !class.is_managed()) {
         return Ok(());
     }
 
-    let choice = profile.secret_keys.is_empty().then(|| Choice::among(&view.key_uses(profile), situation.clock));
+    let choice = profile.secret_keys.is_empty().then(|| KeyChoice::among(&view.key_uses(profile), situation.clock));
     let keys = choice.iter().flat_map(|choice| &choice.keys);
     let keys: Vec<_> = keys.map(|key| (Path::default(), key.as_str())).collect();
     writes.extend(provider_class(namespace, &keys, profile).ok().and_then(|class| update(class, view)));
@@ -41,12 +41,12 @@ pub(super) fn amend(owner: &Live, situation: Situation<'_>) -> Vec<Write> {
     let mut writes = Vec::new();
     // Whether its own keys are among them does not matter.
     let _ = provide(owner, situation, &mut writes);
-    writes.retain(|write| write.kind == Kind::SecretProviderClass && write.reason == Some("Updated"));
+    writes.retain(|write| write.kind == WatchedKind::SecretProviderClass && write.reason == Some("Updated"));
     writes
 }
 
 fn update(mut object: Value, view: &dyn View) -> Option<Write> {
-    let kind = Kind::of(&object).filter(|kind| kind.is_shared())?;
+    let kind = WatchedKind::of(&object).filter(|kind| kind.is_shared())?;
     let live = view.get(kind, object["metadata"]["name"].as_str()?);
     set(&mut object, &["metadata", "labels", MANAGED_BY], MANAGER);
     let child = Child { kind, object, live: live.as_ref(), is_adopted: false };

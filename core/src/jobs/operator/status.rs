@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Live;
-use super::runs::{Execution, Run};
+use super::runs::{Execution, ManualRun};
 use crate::syntax::digest;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ pub(super) struct Status {
     pub execution_history: Vec<Execution>,
     /// The latest request for a manual run that was taken up.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub last_run: Option<Run>,
+    pub last_run: Option<ManualRun>,
     /// How each module is doing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub modules: Vec<ModuleStatus>,

@@ -1,10 +1,10 @@
 //! A StatefulSet replaces no pod while one is not ready, not even the one whose template has been mended since.
 
-use super::{Kind, Live, Situation, View, Write};
+use super::{Live, Situation, View, WatchedKind, Write};
 
 /// The owner's StatefulSet, if it has a pod that is not ready and one that is out of date. They may be the same.
 fn suspect(owner: &Live, view: &dyn View) -> Option<Live> {
-    view.get(Kind::StatefulSet, owner.name()).filter(|set| {
+    view.get(WatchedKind::StatefulSet, owner.name()).filter(|set| {
         let count = |key: &str| set.number(&format!("/status/{key}"));
         set.is_owned_by(owner)
             && count("observedGeneration") == set.generation()
@@ -26,7 +26,7 @@ pub(super) fn suspects(owner: &Live, view: &dyn View) -> Vec<String> {
 /// Deletes one pod that is both, unless the present template is failing too.
 pub(super) fn release(owner: &Live, situation: Situation<'_>) -> Option<Write> {
     let set = suspect(owner, situation.view)?;
-    let pods = situation.fetched.iter().filter(|live| live.kind == Kind::Pod && live.is_owned_by(&set));
+    let pods = situation.fetched.iter().filter(|live| live.kind == WatchedKind::Pod && live.is_owned_by(&set));
     let unready: Vec<_> = pods.filter(|pod| pod.condition("Ready")["status"] != "True").collect();
     let is_outdated =
         |pod: &&Live| pod.text("/metadata/labels/controller-revision-hash") != set.text("/status/updateRevision");

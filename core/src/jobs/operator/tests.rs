@@ -20,16 +20,16 @@ struct Toy {
 }
 
 impl View for Toy {
-    fn get(&self, kind: Kind, name: &str) -> Option<Live> {
+    fn get(&self, kind: WatchedKind, name: &str) -> Option<Live> {
         self.objects.iter().find(|live| live.kind == kind && live.name() == name).cloned()
     }
 
-    fn about(&self, kind: Kind, name: &str) -> Vec<Live> {
+    fn about(&self, kind: WatchedKind, name: &str) -> Vec<Live> {
         self.objects.iter().filter(|live| live.reconciled_by() == Some((kind, name))).cloned().collect()
     }
 
     fn key_uses(&self, profile: &Profile) -> Vec<Arc<KeyUse>> {
-        let agents = self.objects.iter().filter(|live| live.kind == Kind::Agent);
+        let agents = self.objects.iter().filter(|live| live.kind == WatchedKind::Agent);
         agents.filter_map(|agent| KeyUse::of(agent, profile)).map(Arc::new).collect()
     }
 }
@@ -38,12 +38,12 @@ impl Toy {
     /// With a settled Agent named `a`.
     fn with(spec: Value) -> Self {
         let mut toy = Self::default();
-        toy.put(Kind::Agent, json!({"metadata": {"name": "a"}, "spec": spec}));
+        toy.put(WatchedKind::Agent, json!({"metadata": {"name": "a"}, "spec": spec}));
         toy.pass();
         toy
     }
 
-    fn put(&mut self, kind: Kind, mut json: Value) {
+    fn put(&mut self, kind: WatchedKind, mut json: Value) {
         self.clock += 1;
         self.time.now = self.now();
         let old = self.get(kind, json["metadata"]["name"].as_str().unwrap());
@@ -59,7 +59,7 @@ impl Toy {
         format!("{:08}", self.clock)
     }
 
-    fn patch(&mut self, kind: Kind, name: &str, patch: Value) {
+    fn patch(&mut self, kind: WatchedKind, name: &str, patch: Value) {
         fn merge(base: &mut Value, patch: Value) {
             match patch {
                 Value::Object(patch) => patch.into_iter().for_each(|(key, value)| merge(&mut base[key], value)),
@@ -75,11 +75,11 @@ impl Toy {
         if patch["spec"].is_object() {
             patch["metadata"]["generation"] = (self.agent().generation() + 1).into();
         }
-        self.patch(Kind::Agent, "a", patch);
+        self.patch(WatchedKind::Agent, "a", patch);
     }
 
     fn agent(&self) -> Live {
-        self.get(Kind::Agent, "a").unwrap()
+        self.get(WatchedKind::Agent, "a").unwrap()
     }
 
     fn situation(&self) -> Situation<'_> {
@@ -96,7 +96,7 @@ impl Toy {
         plan(&self.agent(), desired_children(&self.agent(), Some(&self.profile), &NoHelm), self.situation())
     }
 
-    fn report(&self, plan: &ReconcilePlan) -> Report {
+    fn report(&self, plan: &ReconcilePlan) -> StatusUpdate {
         report(&self.agent(), plan, self.situation())
     }
 
@@ -156,15 +156,15 @@ fn an_agents_waiver_holds_in_the_cluster_too() {
     let mut toy = Toy::default();
     toy.profile.waivable.push("config-secret".into());
     let spec = json!({"role": "r", "config": {"SMTP_PASSWORD": "not-a-real-one"}});
-    toy.put(Kind::Agent, json!({"metadata": {"name": "a"}, "spec": spec}));
+    toy.put(WatchedKind::Agent, json!({"metadata": {"name": "a"}, "spec": spec}));
     toy.pass();
-    assert_eq!(toy.get(Kind::ConfigMap, "a-config"), None);
+    assert_eq!(toy.get(WatchedKind::ConfigMap, "a-config"), None);
 
     let waiver = "config-secret=a test mailbox";
-    toy.patch(Kind::Agent, "a", json!({"metadata": {"annotations": {"plimsoll.dev/ignore": waiver}}}));
+    toy.patch(WatchedKind::Agent, "a", json!({"metadata": {"annotations": {"plimsoll.dev/ignore": waiver}}}));
     toy.pass();
     assert_eq!(
-        toy.get(Kind::ConfigMap, "a-config").unwrap().text("/metadata/annotations/plimsoll.dev~1ignore"),
+        toy.get(WatchedKind::ConfigMap, "a-config").unwrap().text("/metadata/annotations/plimsoll.dev~1ignore"),
         waiver
     );
 }
@@ -188,8 +188,8 @@ fn the_old_workload_is_pruned_before_its_service() {
 #[test]
 fn nothing_is_inherited_from_an_earlier_agent_of_the_same_name() {
     let mut toy = Toy::with(json!({"role": "r"}));
-    toy.objects.retain(|live| live.kind != Kind::Agent);
-    toy.put(Kind::Agent, json!({"metadata": {"name": "a"}, "spec": {"role": "r"}}));
+    toy.objects.retain(|live| live.kind != WatchedKind::Agent);
+    toy.put(WatchedKind::Agent, json!({"metadata": {"name": "a"}, "spec": {"role": "r"}}));
     let plan = toy.plan();
     assert_eq!((plan.writes, plan.blocker.unwrap().reason), (Vec::new(), "NameTaken"));
 }
@@ -211,10 +211,14 @@ fn a_blocker_is_told_once_and_only_a_failed_chart_is_retried() {
 fn replicas_are_left_to_scalers_but_not_to_people() {
     for (manager, is_repaired) in [("kubectl", true), ("kube-controller-manager", true), ("keda", false)] {
         let mut toy = Toy::with(json!({"role": "r"}));
-        let mut managers = toy.get(Kind::Deployment, "a").unwrap().list("/metadata/managedFields").to_vec();
+        let mut managers = toy.get(WatchedKind::Deployment, "a").unwrap().list("/metadata/managedFields").to_vec();
         managers[0]["fieldsV1"]["f:spec"]["f:replicas"].take();
         managers.push(json!({"manager": manager, "subresource": "scale", "fieldsV1": {"f:spec": {"f:replicas": {}}}}));
-        toy.patch(Kind::Deployment, "a", json!({"metadata": {"managedFields": managers}, "spec": {"replicas": 7}}));
+        toy.patch(
+            WatchedKind::Deployment,
+            "a",
+            json!({"metadata": {"managedFields": managers}, "spec": {"replicas": 7}}),
+        );
         assert_eq!(toy.plan().writes.len(), usize::from(is_repaired), "{manager}");
     }
 }
@@ -230,7 +234,7 @@ fn ready_needs_the_whole_rollout() {
         (2, [2, 2, 2], ["Running", "RolledOut"]),
     ] {
         let status = json!({"observedGeneration": observed, "replicas": replicas, "updatedReplicas": updated, "availableReplicas": available});
-        toy.patch(Kind::Deployment, "a", json!({"metadata": {"generation": 2}, "status": status}));
+        toy.patch(WatchedKind::Deployment, "a", json!({"metadata": {"generation": 2}, "status": status}));
         toy.pass();
         assert_eq!(toy.state(), state, "{status}");
     }
@@ -243,11 +247,11 @@ fn a_run_is_let_go_once_even_if_its_job_is_lost_before_the_record() {
     let create = toy.plan().writes.remove(0);
     toy.perform(create.clone());
     assert_eq!(toy.plan().writes, []);
-    toy.objects.retain(|live| live.kind != Kind::Job);
+    toy.objects.retain(|live| live.kind != WatchedKind::Job);
 
     let events: Vec<_> = (0..4).flat_map(|_| toy.pass()).collect();
     assert_eq!(events, [format!("RunStarted: Job `{}`", create.name)]);
-    toy.objects.retain(|live| live.kind != Kind::Job);
+    toy.objects.retain(|live| live.kind != WatchedKind::Job);
     assert_eq!(toy.pass(), [""; 0]);
     assert_eq!(toy.state(), ["Unknown", "HasRun"]);
 }
@@ -259,11 +263,11 @@ fn the_history_is_bounded_and_so_are_the_jobs() {
         toy.edit(json!({"metadata": {"annotations": {"plimsoll.dev/run": request.to_string()}}}));
         (0..2).for_each(|_| drop(toy.pass()));
         let job = toy.agent().text("/status/lastRun/job").to_owned();
-        toy.patch(Kind::Job, &job, json!({"status": {"conditions": [{"type": "Complete", "status": "True"}]}}));
+        toy.patch(WatchedKind::Job, &job, json!({"status": {"conditions": [{"type": "Complete", "status": "True"}]}}));
         assert_eq!(toy.pass(), [format!("RunSucceeded: Job `{job}`")]);
     }
     assert_eq!(toy.agent().list("/status/executionHistory").len(), 10);
-    assert_eq!(toy.objects.iter().filter(|live| live.kind == Kind::Job).count(), 10);
+    assert_eq!(toy.objects.iter().filter(|live| live.kind == WatchedKind::Job).count(), 10);
 }
 
 #[test]
@@ -277,12 +281,15 @@ fn volumes_go_after_the_workload_and_only_on_request() {
     ] {
         let mut toy =
             Toy { profile, ..Toy::with(json!({"role": "r", "type": "stateful", "storage": {"whenDeleted": fate}})) };
-        toy.put(Kind::PersistentVolumeClaim, json!({"metadata": {"name": "data-a-0", "labels": {CLAIMED_BY: "a"}}}));
+        toy.put(
+            WatchedKind::PersistentVolumeClaim,
+            json!({"metadata": {"name": "data-a-0", "labels": {CLAIMED_BY: "a"}}}),
+        );
         toy.edit(json!({"metadata": {"deletionTimestamp": "now"}}));
         assert_eq!(toy.pass(), ["Stopping: StatefulSet `a`"]);
         assert_eq!(toy.agent().finalizers(), [FINALIZER]);
         toy.pass();
-        assert_eq!(toy.get(Kind::PersistentVolumeClaim, "data-a-0").is_none(), is_deleted);
+        assert_eq!(toy.get(WatchedKind::PersistentVolumeClaim, "data-a-0").is_none(), is_deleted);
         assert!(toy.agent().finalizers().is_empty());
     }
 }
@@ -312,7 +319,7 @@ fn a_long_message_is_cut_to_fit_an_event() {
 fn a_change_of_the_profile_waits_while_repairs_and_edits_do_not() {
     let mut toy = Toy::with(json!({"role": "r"}));
     toy.profile = Profile::parse("healthPath: /ready").unwrap();
-    toy.objects.retain(|live| live.kind != Kind::Service);
+    toy.objects.retain(|live| live.kind != WatchedKind::Service);
     assert_eq!(toy.pass(), ["Created: Service `a`"]);
     assert_eq!(toy.report(&toy.plan()).standing, Standing::WaitingForLast);
 
@@ -340,7 +347,7 @@ fn a_wave_fails_if_it_leaves_no_pod_or_is_paused() {
         toy.edit(json!({"status": {"waveStartTime": "1"}}));
         toy.pass();
         if profile.starts_with("health") {
-            toy.patch(Kind::Deployment, "a", ready.clone());
+            toy.patch(WatchedKind::Deployment, "a", ready.clone());
         }
         toy.edit(json!({"metadata": {"annotations": {PAUSED: paused}}}));
         assert_eq!(toy.report(&toy.plan()).standing, standing, "{profile}");
@@ -350,7 +357,7 @@ fn a_wave_fails_if_it_leaves_no_pod_or_is_paused() {
 impl Toy {
     fn set_available(&mut self, available: u8) -> Standing {
         let status = json!({"replicas": 1, "updatedReplicas": 1, "availableReplicas": available});
-        self.patch(Kind::Deployment, "a", json!({"status": status}));
+        self.patch(WatchedKind::Deployment, "a", json!({"status": status}));
         self.pass();
         self.report(&self.plan()).standing
     }
@@ -406,10 +413,10 @@ fn a_change_that_was_refused_in_its_turn_does_not_queue_again() {
 #[test]
 fn an_autoscaled_agent_keeps_its_count_through_a_change_of_type() {
     let mut toy = Toy::with(json!({"role": "r", "autoscale": {"max": 9}}));
-    toy.patch(Kind::Deployment, "a", json!({"spec": {"replicas": 6}}));
+    toy.patch(WatchedKind::Deployment, "a", json!({"spec": {"replicas": 6}}));
     toy.edit(json!({"spec": {"type": "stateful"}}));
     toy.pass();
-    assert_eq!(toy.get(Kind::StatefulSet, "a").unwrap().number("/spec/replicas"), 6);
+    assert_eq!(toy.get(WatchedKind::StatefulSet, "a").unwrap().number("/spec/replicas"), 6);
 }
 
 #[test]
@@ -423,13 +430,13 @@ fn a_key_on_trial_makes_way_for_a_held_agent_but_not_for_ever() {
             json!({"role": "r", "secrets": {"OLD": "good"}}),
             json!({"secretKeys": ["good"], "conditions": conditions}),
         );
-        Live::new(Kind::Agent, json!({"metadata": {"name": name}, "spec": spec, "status": status}))
+        Live::new(WatchedKind::Agent, json!({"metadata": {"name": name}, "spec": spec, "status": status}))
     };
     let keys = |overdue: &str| {
         let clock = Clock { overdue: overdue.into(), ..Clock::default() };
         let agents = [agent("a", "WaveFailed"), agent("b", "Halted")];
         let uses = agents.map(|agent| Arc::new(KeyUse::of(&agent, &profile).unwrap()));
-        Vec::from_iter(keys::Choice::among(&uses, &clock).keys)
+        Vec::from_iter(keys::KeyChoice::among(&uses, &clock).keys)
     };
     assert_eq!(keys("1"), ["good"]);
     assert_eq!(keys("3"), ["good", "typo"]);

@@ -1,10 +1,10 @@
-//! One Agent's or Pipeline's part in a rollout of the platform's. The [`Fleet`](super::Fleet) says when.
+//! One Agent's or Pipeline's part in a rollout of the platform's. The [`WavePlan`](super::WavePlan) says when.
 //!
 //! It joins a wave in one pass, which records that in its status, and is changed in the next. So the next leader knows of it.
 
 use super::health::{self, Health};
 use super::status::{LastApplied, Phase, Status};
-use super::{Blocker, Clock, Kind, Live, ReconcilePlan, Situation, Standing, Turn, Write};
+use super::{Blocker, Clock, Live, ReconcilePlan, Situation, Standing, Turn, WatchedKind, Write};
 
 /// What becomes of a change of the platform's in this pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,9 +23,9 @@ pub(super) fn hold_back(changes: &mut Vec<Write>, owner: &Live, objects: Option<
         return Gate::Unused;
     };
     let never_waits = |write: &Write| match write.reason {
-        Some("Created") => matches!(write.kind, Kind::ConfigMap | Kind::Service),
+        Some("Created") => matches!(write.kind, WatchedKind::ConfigMap | WatchedKind::Service),
         // A module must find its new port open, whichever wave it is in.
-        Some("Updated") => write.kind == Kind::NetworkPolicy,
+        Some("Updated") => write.kind == WatchedKind::NetworkPolicy,
         reason => reason == Some("DriftRepaired"),
     };
     let has_turn = status.wave_start_time.is_some() || *turn == Turn::Last || last.attempted.as_deref() == objects;

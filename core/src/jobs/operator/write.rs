@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Kind, Live};
+use super::{Live, WatchedKind};
 
 /// A `resourceVersion` that no object has. An apply that names it creates the object, and is refused if there is one,
 /// so not even an object that appears between the plan and the write is taken over.
@@ -10,7 +10,7 @@ const NO_VERSION: &str = "1";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Write {
-    pub kind: Kind,
+    pub kind: WatchedKind,
     pub name: String,
     pub action: Action,
     /// The reason of the Event that tells of it, if it is worth one.
@@ -33,7 +33,7 @@ pub enum Action {
 
 impl Write {
     /// Applies `object`, provided that the cluster still has `live`, or still has nothing.
-    pub fn apply(kind: Kind, mut object: Value, live: Option<&Live>) -> Self {
+    pub fn apply(kind: WatchedKind, mut object: Value, live: Option<&Live>) -> Self {
         object["metadata"]["resourceVersion"] = live.map_or(NO_VERSION, Live::version).into();
         if let Some(live) = live {
             object["metadata"]["uid"] = live.uid().into();

@@ -8,14 +8,14 @@ use crate::spec::SIZE;
 use crate::syntax::Location;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Change {
+pub struct SizeChange {
     pub file: String,
     pub line: usize,
     /// What to write there.
     pub help: String,
 }
 
-pub(super) fn to(fit: &Fit, running: &Running) -> Option<Change> {
+pub(super) fn to(fit: &Fit, running: &Running) -> Option<SizeChange> {
     let (location, help) = match &running.setting {
         Setting::Amounts(places) => {
             let differs = |position: &usize| running.amounts[*position] != Some(fit.amounts()[*position]);
@@ -31,7 +31,7 @@ pub(super) fn to(fit: &Fit, running: &Running) -> Option<Change> {
             (location, help)
         }
     };
-    location.as_ref().map(|Location { file, line, .. }| Change { file: file.clone(), line: *line, help })
+    location.as_ref().map(|Location { file, line, .. }| SizeChange { file: file.clone(), line: *line, help })
 }
 
 /// As YAML, and exactly, so that they are found to fit the size.
@@ -49,11 +49,11 @@ fn resources(fit: &Fit) -> String {
     format!("{{requests: {requests}, limits: {limits}}}")
 }
 
-pub(super) fn side_effects(row: &Row, running: &Running, change: Option<&Change>, fleet: &Fleet) -> Vec<String> {
+pub(super) fn side_effects(row: &Row, running: &Running, change: Option<&SizeChange>, fleet: &Fleet) -> Vec<String> {
     let mut notes = Vec::new();
     let others = fleet.agents.iter().filter(|other| !std::ptr::eq(*other, row));
     let mut others = others.filter_map(|other| other.running.as_ref());
-    let reaches_others = |change: &Change| {
+    let reaches_others = |change: &SizeChange| {
         running.shared_files.contains(&change.file) || others.any(|other| is_reached(other, change, running))
     };
     if change.is_some_and(reaches_others) {
@@ -70,7 +70,7 @@ pub(super) fn side_effects(row: &Row, running: &Running, change: Option<&Change>
     notes
 }
 
-fn is_reached(other: &Running, change: &Change, changed: &Running) -> bool {
+fn is_reached(other: &Running, change: &SizeChange, changed: &Running) -> bool {
     let is_there = |place: &Location| place.file == change.file && place.line == change.line;
     match (&other.setting, &changed.setting) {
         (Setting::Amounts(places), _) => places.iter().flatten().any(is_there),

@@ -37,7 +37,7 @@ pub(super) struct Subject<'a> {
 }
 
 /// A kind, a namespace and a name.
-type Workload<'a> = (&'a str, &'a str, &'a str);
+type WorkloadKey<'a> = (&'a str, &'a str, &'a str);
 
 /// Of the busiest pod at each reading.
 #[derive(Clone, Debug, Serialize)]
@@ -53,7 +53,7 @@ pub struct Usage {
 }
 
 #[derive(Default)]
-pub(super) struct Evidence {
+pub(super) struct Readings {
     figures: HashMap<Measure, f64>,
     clusters: BTreeSet<String>,
     may_be_partial: bool,
@@ -61,12 +61,12 @@ pub(super) struct Evidence {
 
 pub(super) struct Gathered<'a> {
     /// It has every subject.
-    pub by_workload: HashMap<Workload<'a>, Evidence>,
+    pub by_workload: HashMap<WorkloadKey<'a>, Readings>,
     pub warnings: Vec<String>,
 }
 
 impl<'a> Subject<'a> {
-    pub fn workload(&self) -> Workload<'a> {
+    pub fn workload(&self) -> WorkloadKey<'a> {
         (self.kind, self.namespace, &self.running.workload)
     }
 
@@ -84,7 +84,7 @@ pub(super) fn gather<'a, E>(
     options: &SizingOptions,
     ask: &mut dyn FnMut(&str) -> Result<Answer, E>,
 ) -> Result<Gathered<'a>, E> {
-    let (mut by_workload, mut warnings) = (HashMap::<_, Evidence>::new(), BTreeSet::new());
+    let (mut by_workload, mut warnings) = (HashMap::<_, Readings>::new(), BTreeSet::new());
     subjects.sort_by_key(Subject::workload);
     let kinds = subjects.chunk_by(|a, b| a.kind == b.kind);
     let batches =
@@ -113,7 +113,7 @@ pub(super) enum Lack {
     Readings { readings: u32, needed: u32, window: Window },
 }
 
-impl Evidence {
+impl Readings {
     fn add(&mut self, measure: Measure, subject: &Subject<'_>, answer: &Answer) {
         self.may_be_partial |= !answer.warnings.is_empty();
         for sample in answer.samples.iter().filter(|sample| subject.is_meant_by(sample)) {

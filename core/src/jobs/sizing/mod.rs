@@ -14,8 +14,8 @@ use serde::Serialize;
 pub use evidence::{Answer, Sample};
 pub use options::{Label, SizingOptions, Window};
 
-use self::change::Change;
-use self::evidence::{Evidence, Subject, Usage};
+use self::change::SizeChange;
+use self::evidence::{Readings, Subject, Usage};
 use self::fit::Fit;
 use self::queries::Measure;
 use super::fleet::{Fact, Fleet, Row, Running};
@@ -44,7 +44,7 @@ pub struct Advice {
     pub usage: Option<Usage>,
     /// The smallest size that fits.
     pub fit: Option<Fit>,
-    pub change: Option<Change>,
+    pub change: Option<SizeChange>,
     /// Why there is no advice, or what to mind about it.
     pub notes: Vec<String>,
 }
@@ -140,7 +140,7 @@ fn subjects<'a>(rows: &[&'a Row]) -> Vec<Result<Subject<'a>, Unidentified>> {
     rows.iter().map(identify).collect()
 }
 
-fn judge(row: &Row, running: &Running, evidence: &Evidence, window: Window, fleet: &Fleet) -> Advice {
+fn judge(row: &Row, running: &Running, evidence: &Readings, window: Window, fleet: &Fleet) -> Advice {
     if let Some(doubt) = evidence.doubt() {
         return Advice::without_size(row, Recommendation::Unknown, doubt);
     }

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-pub(crate) use output::Output;
+pub(crate) use output::AgentOutput;
 
 use super::rendered::RenderedAgent;
 use crate::engine::{Assessment, Evaluation, RuleSet};
@@ -35,7 +35,7 @@ pub(crate) struct Built {
     /// An Agent expands to itself.
     pub expansion: Expansion,
     /// One for each agent that was rendered.
-    pub outputs: Vec<Output>,
+    pub outputs: Vec<AgentOutput>,
     /// Those that name a rule have no level yet, and may be waived.
     pub errors: FieldErrors,
 }
@@ -126,7 +126,7 @@ fn build_agent(
     rules: &RuleSet<'_>,
     destination: Destination<'_>,
     depth: Depth<'_>,
-) -> (Option<Output>, FieldErrors) {
+) -> (Option<AgentOutput>, FieldErrors) {
     let flattened = match agent.flatten(rules.profile, destination.environment) {
         Ok(flattened) => flattened,
         Err(mut errors) => {
@@ -144,7 +144,7 @@ fn build_flattened(
     rules: &RuleSet<'_>,
     namespace: Option<&str>,
     depth: Depth<'_>,
-) -> (Option<Output>, FieldErrors) {
+) -> (Option<AgentOutput>, FieldErrors) {
     let (resolved, mut errors) = ResolvedAgent::new(agent, rules.profile, namespace);
     let is_valid = errors.is_empty();
     let mut breaches = rules.check_document(&resolved);
@@ -161,7 +161,7 @@ fn build_flattened(
             .and_then(|objects| templates::check_nothing_dropped(&objects, &resolved).map(|()| objects)),
         (Some(request), Depth::Templates) => Err(chart_not_run(&request)),
     };
-    let output = objects.map(|objects| Output::new(objects, &resolved, &agent.metadata, rules, &mut errors));
+    let output = objects.map(|objects| AgentOutput::new(objects, &resolved, &agent.metadata, rules, &mut errors));
     (output.map_err(|failure| errors.append(failure)).ok(), errors)
 }
 

@@ -14,7 +14,7 @@ use crate::syntax::FieldErrors;
 use crate::templates::{self, File};
 use crate::unit::{CheckOptions, Reason, with_objects};
 
-pub(crate) struct Output {
+pub(crate) struct AgentOutput {
     /// The agent's name.
     pub agent: String,
     pub sketch: Option<Sketch>,
@@ -24,7 +24,7 @@ pub(crate) struct Output {
     pub findings: Vec<Finding>,
 }
 
-impl Output {
+impl AgentOutput {
     /// `plain` are the objects before any overlay. What the result breaks is added to `errors`, at the field to blame.
     pub(super) fn new(
         plain: Vec<Value>,

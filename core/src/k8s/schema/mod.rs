@@ -23,7 +23,7 @@ mod workload;
 
 use std::collections::HashSet;
 
-pub(crate) use field_type::FieldType;
+pub(crate) use field_type::SchemaType;
 
 use self::versions::Removed;
 use crate::k8s::Kind;

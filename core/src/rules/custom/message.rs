@@ -1,6 +1,6 @@
 //! Words a failure, so that a rule's author need write only its reason.
 
-use crate::k8s::{Content, StoredField, image, quantity};
+use crate::k8s::{Presence, StoredField, image, quantity};
 use crate::secrets;
 use crate::spec::custom::{Selector, Test};
 use crate::syntax::{Escaped, Path, Shape, Step, closest, show};
@@ -15,10 +15,10 @@ pub(super) fn of_failure(selector: &Selector, test: &Test, field: &StoredField<'
         demand.insert_str(0, "be a number, and ");
     }
     let state = match field.content {
-        Content::Absent => "is not set".into(),
+        Presence::Absent => "is not set".into(),
         _ if !field.is_scalar() && test.reads_value() => "has another value".into(),
         _ if !field.is_scalar() => "is set".into(),
-        Content::Default(_) | Content::Zero(_) => format!("is {} by default", show(&value)),
+        Presence::Default(_) | Presence::Zero(_) => format!("is {} by default", show(&value)),
         _ if !may_print(field) => "has a value that may be a secret".into(),
         _ => match closest(&value, test.allowed().filter_map(|value| value.as_str())).filter(|_| test.r#enum.is_some())
         {
@@ -57,7 +57,7 @@ pub(super) fn offending_part(selector: &Selector, test: &Test, field: &StoredFie
 fn may_print(field: &StoredField<'_, '_>) -> bool {
     let (node, value) = (field.node, field.text());
     match field.key {
-        _ if field.content != Content::Written => secrets::may_print("", &value),
+        _ if field.content != Presence::Written => secrets::may_print("", &value),
         // Which word is an option's value shows only when the whole command line is read.
         "command" | "args" => {
             let mut line = secrets::CommandLine::default();

@@ -17,7 +17,7 @@ use crate::syntax::{Diagnostic, Diagnostics, Edit, Path, Step};
 
 /// Whether a rule's `when` holds.
 #[derive(Clone, Copy, PartialEq)]
-enum Applies<'t> {
+enum Applicability<'t> {
     Yes,
     No,
     /// It turns on this text, which a pipeline fills in.
@@ -36,7 +36,7 @@ impl Lint for (RuleId, CustomRule) {
     fn run<'t>(&self, scope: RuleInput<'_, 't>, _: &Profile, diagnostics: &mut Diagnostics<'t>) {
         let rule = &self.1;
         let applies = applies(rule, scope);
-        if applies == Applies::No {
+        if applies == Applicability::No {
             return;
         }
         for (selector, test) in rule.require.iter() {
@@ -48,7 +48,7 @@ impl Lint for (RuleId, CustomRule) {
                 let diagnostic = report(scope, rule, selector, test, &field, diagnostics);
                 // The engine turns what rests on an unknown value into `not-checked`.
                 match (unknown, applies) {
-                    (Some(text), _) | (None, Applies::Perhaps(text)) => diagnostic.given(text),
+                    (Some(text), _) | (None, Applicability::Perhaps(text)) => diagnostic.given(text),
                     (None, _) => diagnostic.despite_variables(),
                 };
             }
@@ -57,15 +57,15 @@ impl Lint for (RuleId, CustomRule) {
 }
 
 /// A condition on an object that is not at hand does not hold. The rule is judged when the objects are seen together.
-fn applies<'t>(rule: &CustomRule, scope: RuleInput<'_, 't>) -> Applies<'t> {
-    let mut applies = Applies::Yes;
+fn applies<'t>(rule: &CustomRule, scope: RuleInput<'_, 't>) -> Applicability<'t> {
+    let mut applies = Applicability::Yes;
     for (selector, test) in rule.when.iter() {
-        let Some(fields) = select(scope, selector) else { return Applies::No };
+        let Some(fields) = select(scope, selector) else { return Applicability::No };
         for field in fields {
             match unknowns::in_field(scope, test, &field) {
-                Some(text) => applies = Applies::Perhaps(text),
+                Some(text) => applies = Applicability::Perhaps(text),
                 None if test.passes(&field) => {}
-                None => return Applies::No,
+                None => return Applicability::No,
             }
         }
     }

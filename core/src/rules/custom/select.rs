@@ -3,17 +3,17 @@
 use std::borrow::Cow;
 
 use crate::k8s::defaults::{is_among, is_spec_key};
-use crate::k8s::{Content, Kind, StoredField};
+use crate::k8s::{Kind, Presence, StoredField};
 use crate::model::{AgentContext, Lookup, Object, attribute, injected};
 use crate::rules::RuleInput;
 use crate::spec::custom::{Root, Selector, SelectorStep};
 use crate::spec::standard::{ENVIRONMENT_ATTRIBUTE, OTEL_ATTRIBUTES, ROLE_ATTRIBUTE};
 use crate::syntax::{Node, Path, Step};
 
-type Fields<'t, 'k> = Vec<StoredField<'t, 'k>>;
+type Selected<'t, 'k> = Vec<StoredField<'t, 'k>>;
 
 /// `None` if the object that would hold them is not at hand, or is of a kind that has no such field.
-pub(super) fn select<'t: 'k, 'k>(scope: RuleInput<'_, 't>, selector: &'k Selector) -> Option<Fields<'t, 'k>> {
+pub(super) fn select<'t: 'k, 'k>(scope: RuleInput<'_, 't>, selector: &'k Selector) -> Option<Selected<'t, 'k>> {
     match scope {
         RuleInput::Agent(agent, _) => in_agent(agent, selector),
         // Another ConfigMap may have the keys that this one lacks.
@@ -26,7 +26,7 @@ pub(super) fn select<'t: 'k, 'k>(scope: RuleInput<'_, 't>, selector: &'k Selecto
 }
 
 /// The values of a ConfigMap's key that the agent does not get. The policy sees each ConfigMap alone, and judges them.
-pub(super) fn overridden<'t: 'k, 'k>(scope: RuleInput<'_, 't>, selector: &'k Selector) -> Option<Fields<'t, 'k>> {
+pub(super) fn overridden<'t: 'k, 'k>(scope: RuleInput<'_, 't>, selector: &'k Selector) -> Option<Selected<'t, 'k>> {
     let (RuleInput::Agent(agent, objects), Root::Config, [step @ SelectorStep::Key(key)]) =
         (scope, selector.root, &selector.steps[..])
     else {
@@ -64,7 +64,7 @@ pub(super) fn place<'t>(
     (node, Path(missing.iter().map(step).collect()))
 }
 
-fn in_agent<'t: 'k, 'k>(agent: &AgentContext<'t>, selector: &'k Selector) -> Option<Fields<'t, 'k>> {
+fn in_agent<'t: 'k, 'k>(agent: &AgentContext<'t>, selector: &'k Selector) -> Option<Selected<'t, 'k>> {
     let (steps, mut fields) = (&selector.steps[..], Vec::new());
     let (start, steps) = match selector.root {
         Root::Workload => start_in_workload(agent, steps)?,
@@ -105,7 +105,7 @@ fn start_in_workload<'t: 'k, 'k>(
     Some((StoredField::new(root, kind.name()), steps))
 }
 
-fn in_containers<'t: 'k, 'k>(agent: &AgentContext<'t>, steps: &'k [SelectorStep]) -> Fields<'t, 'k> {
+fn in_containers<'t: 'k, 'k>(agent: &AgentContext<'t>, steps: &'k [SelectorStep]) -> Selected<'t, 'k> {
     let (pod, mut fields) = (StoredField::new(agent.pod, "pod"), Vec::new());
     for key in ["containers", "initContainers", "ephemeralContainers"] {
         let list = agent.pod.get(key);
@@ -127,7 +127,7 @@ fn follow<'t: 'k, 'k>(
     agent: &AgentContext<'t>,
     from: StoredField<'t, 'k>,
     steps: &'k [SelectorStep],
-    fields: &mut Fields<'t, 'k>,
+    fields: &mut Selected<'t, 'k>,
 ) {
     let Some((step, rest)) = steps.split_first() else { return fields.push(from) };
     if let SelectorStep::Key(key) = step {
@@ -165,7 +165,7 @@ fn can_have(holder: &StoredField<'_, '_>, key: &str) -> bool {
     }
 }
 
-fn in_config<'t: 'k, 'k>(agent: &AgentContext<'t>, step: &'k SelectorStep) -> Option<Fields<'t, 'k>> {
+fn in_config<'t: 'k, 'k>(agent: &AgentContext<'t>, step: &'k SelectorStep) -> Option<Selected<'t, 'k>> {
     let SelectorStep::Key(key) = step else {
         let mut fields = Vec::new();
         for map in agent.objects().into_iter().filter(|object| object.kind == Some(Kind::ConfigMap)) {
@@ -185,7 +185,7 @@ fn in_config<'t: 'k, 'k>(agent: &AgentContext<'t>, step: &'k SelectorStep) -> Op
     Some(vec![field])
 }
 
-fn written_in<'t: 'k, 'k>(map: &Object<'t>, step: &'k SelectorStep) -> Fields<'t, 'k> {
+fn written_in<'t: 'k, 'k>(map: &Object<'t>, step: &'k SelectorStep) -> Selected<'t, 'k> {
     let data = StoredField::new(map.root, "ConfigMap").get("data");
     let mut fields = Vec::new();
     for field in data.children().filter(|field| step.key().is_none_or(|key| key == field.key)) {
@@ -196,7 +196,7 @@ fn written_in<'t: 'k, 'k>(map: &Object<'t>, step: &'k SelectorStep) -> Fields<'t
 
 fn derived<'t: 'k, 'k>(node: Node<'t>, value: Option<Cow<'t, str>>) -> StoredField<'t, 'k> {
     let mut field = StoredField::new(node, "");
-    field.content = value.filter(|value| !value.is_empty()).map_or(Content::Absent, Content::Derived);
+    field.content = value.filter(|value| !value.is_empty()).map_or(Presence::Absent, Presence::Derived);
     field
 }
 

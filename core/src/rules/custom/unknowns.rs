@@ -1,6 +1,6 @@
 //! In files, a value that a pipeline fills in later neither passes a test nor fails it.
 
-use crate::k8s::{Content, StoredField};
+use crate::k8s::{Presence, StoredField};
 use crate::model::AgentContext;
 use crate::rules::RuleInput;
 use crate::spec::custom::Test;
@@ -21,8 +21,8 @@ pub(super) fn in_field<'t>(scope: RuleInput<'_, 't>, test: &Test, field: &Stored
         // A variable may stand for a whole mapping or list.
         _ if field.depth > 0 => Some(node.text()).filter(|text| variables::is_unknown(text)),
         _ if !test.reads_value() => None,
-        Content::Derived(value) if value == AgentContext::UNKNOWN => Some(node.text()),
-        Content::Derived(value) => {
+        Presence::Derived(value) if value == AgentContext::UNKNOWN => Some(node.text()),
+        Presence::Derived(value) => {
             let text = if node.text().is_empty() { object.namespace } else { node.text() };
             variables::is_unknown(value).then_some(text)
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Layout;
+use super::TextLayout;
 use crate::syntax::{Node, Style};
 
 pub(super) struct Anchors<'t> {
@@ -18,7 +18,7 @@ fn place(node: Node<'_>) -> (u32, u32) {
 }
 
 impl<'t> Anchors<'t> {
-    pub fn of(layout: &Layout<'t>) -> Self {
+    pub fn of(layout: &TextLayout<'t>) -> Self {
         let mut anchors = Self { text: layout.text, copied: HashSet::new(), used: HashSet::new() };
         anchors.visit(layout.tree.root(), false);
         anchors

@@ -8,7 +8,7 @@ use crate::syntax::yaml::emit::{self, Indent, KeyOrder};
 use crate::syntax::yaml::{self, is_json};
 use crate::syntax::{Node, Shape, Span, Style, Tree};
 
-pub(crate) struct Layout<'a> {
+pub(crate) struct TextLayout<'a> {
     pub text: &'a str,
     pub tree: &'a Tree<'a>,
     pub newline: &'static str,
@@ -18,7 +18,7 @@ pub(crate) struct Layout<'a> {
     comments: Vec<Span>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> TextLayout<'a> {
     pub fn new(text: &'a str, tree: &'a Tree<'a>, newline: &'static str, order: KeyOrder) -> Self {
         let comments = yaml::comments(text, tree);
         let mut layout =

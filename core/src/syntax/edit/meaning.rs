@@ -66,19 +66,19 @@ pub(crate) fn remove_all<'a>(document: &mut Value, places: impl Iterator<Item = 
 
 /// The deepest places where `found` is not what was `expected`.
 pub(crate) fn differences(expected: &Value, found: &Value, after_removals: bool) -> Vec<Path> {
-    let mut comparison = Comparison { at: Vec::new(), differences: Vec::new(), after_removals };
+    let mut comparison = TreeComparison { at: Vec::new(), differences: Vec::new(), after_removals };
     comparison.compare(Some(expected), Some(found));
     comparison.differences
 }
 
-struct Comparison {
+struct TreeComparison {
     at: Vec<Step>,
     differences: Vec<Path>,
     /// A block list or mapping that loses its last line reads as null.
     after_removals: bool,
 }
 
-impl Comparison {
+impl TreeComparison {
     fn compare(&mut self, expected: Option<&Value>, found: Option<&Value>) {
         match (expected, found) {
             _ if expected == found => {}

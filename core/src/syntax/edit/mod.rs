@@ -9,7 +9,7 @@ mod splice;
 
 use serde_json::Value;
 
-pub(crate) use layout::Layout;
+pub(crate) use layout::TextLayout;
 
 use super::{Node, Path};
 

@@ -8,12 +8,12 @@ use serde_json::Value;
 use super::anchors::Anchors;
 use super::locator::Locator;
 use super::splice::{self, Addition, Collection, Splice};
-use super::{Change, Layout, meaning};
+use super::{Change, TextLayout, meaning};
 use crate::syntax::{Node, Path, Shape, Step};
 
 /// One edit, at an address in the text as it is before any of them.
 #[derive(Clone, Copy)]
-pub(crate) struct Request<'a> {
+pub(crate) struct EditRequest<'a> {
     pub at: &'a Path,
     pub change: &'a Change,
     /// How many ways to write it have been tried in vain.
@@ -22,7 +22,7 @@ pub(crate) struct Request<'a> {
 
 /// Why an edit cannot be written.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Obstacle {
+pub(crate) enum EditObstacle {
     Anchor,
     Comment,
     /// What is there is of another shape than the edit needs.
@@ -31,15 +31,15 @@ pub(crate) enum Obstacle {
     Layout,
 }
 
-pub(crate) enum Failure {
+pub(crate) enum RewriteError {
     /// Each with the position of its request.
-    Obstacles(Vec<(usize, Obstacle)>),
+    Obstacles(Vec<(usize, EditObstacle)>),
     /// The places where an edit needs bytes that another has taken.
     Overlaps(Vec<Path>),
 }
 
 /// The requests are either all removals, or none is.
-pub(crate) fn rewrite(layout: &Layout<'_>, requests: &[Request<'_>]) -> Result<String, Failure> {
+pub(crate) fn rewrite(layout: &TextLayout<'_>, requests: &[EditRequest<'_>]) -> Result<String, RewriteError> {
     let mut rewriter = Rewriter {
         layout,
         anchors: Anchors::of(layout),
@@ -58,13 +58,13 @@ pub(crate) fn rewrite(layout: &Layout<'_>, requests: &[Request<'_>]) -> Result<S
     rewriter.splice_additions();
     rewriter.splice_removals();
     if !rewriter.obstacles.is_empty() {
-        return Err(Failure::Obstacles(rewriter.obstacles));
+        return Err(RewriteError::Obstacles(rewriter.obstacles));
     }
-    join(layout, rewriter.splices).map_err(Failure::Overlaps)
+    join(layout, rewriter.splices).map_err(RewriteError::Overlaps)
 }
 
 struct Rewriter<'a, 't> {
-    layout: &'a Layout<'t>,
+    layout: &'a TextLayout<'t>,
     anchors: Anchors<'t>,
     /// By the id of the node that takes them.
     additions: BTreeMap<u32, Additions<'a>>,
@@ -72,7 +72,7 @@ struct Rewriter<'a, 't> {
     removals: HashMap<u32, usize>,
     /// Each with the id of the node that it changes.
     splices: Vec<(u32, Splice)>,
-    obstacles: Vec<(usize, Obstacle)>,
+    obstacles: Vec<(usize, EditObstacle)>,
 }
 
 /// All that is added below one node. It is gathered first, so that a missing parent is written once.
@@ -88,32 +88,32 @@ impl<'a, 't> Rewriter<'a, 't> {
     fn take(
         &mut self,
         position: usize,
-        request: &Request<'_>,
+        request: &EditRequest<'_>,
         node: Node<'t>,
         missing: &'a [Step],
-    ) -> Result<(), Obstacle> {
+    ) -> Result<(), EditObstacle> {
         match request.change {
             Change::Set(value) if missing.is_empty() && node.exists() => {
-                require(!self.anchors.shares_value(node), Obstacle::Anchor)?;
-                let splice = splice::replace(self.layout, node, value, request.spelling).ok_or(Obstacle::Layout)?;
+                require(!self.anchors.shares_value(node), EditObstacle::Anchor)?;
+                let splice = splice::replace(self.layout, node, value, request.spelling).ok_or(EditObstacle::Layout)?;
                 if matches!(node.shape(), Shape::List | Shape::Map) {
-                    require(!self.is_aliased_within(node), Obstacle::Anchor)?;
-                    require(self.layout.comments_in(splice.range.clone()).is_empty(), Obstacle::Comment)?;
+                    require(!self.is_aliased_within(node), EditObstacle::Anchor)?;
+                    require(self.layout.comments_in(splice.range.clone()).is_empty(), EditObstacle::Comment)?;
                 }
                 self.splices.push((node.id(), splice));
             }
-            _ if request.spelling > 0 => return Err(Obstacle::Layout),
+            _ if request.spelling > 0 => return Err(EditObstacle::Layout),
             Change::Set(_) | Change::Push(_) => self.gather(position, request.change, node, missing)?,
-            _ if !missing.is_empty() => return Err(Obstacle::Shape),
+            _ if !missing.is_empty() => return Err(EditObstacle::Shape),
             Change::Rename(key) => {
-                require(!self.anchors.shares_entry(node), Obstacle::Anchor)?;
+                require(!self.anchors.shares_entry(node), EditObstacle::Anchor)?;
                 self.splices.push((node.id(), splice::rename(self.layout, node, key)));
             }
             Change::Remove => {
-                require(!self.is_aliased_within(node), Obstacle::Anchor)?;
+                require(!self.is_aliased_within(node), EditObstacle::Anchor)?;
                 self.removals.insert(node.id(), position);
             }
-            Change::AddDocument(_) => return Err(Obstacle::Shape),
+            Change::AddDocument(_) => return Err(EditObstacle::Shape),
         }
         Ok(())
     }
@@ -131,10 +131,10 @@ impl<'a, 't> Rewriter<'a, 't> {
         change: &Change,
         node: Node<'t>,
         missing: &'a [Step],
-    ) -> Result<(), Obstacle> {
+    ) -> Result<(), EditObstacle> {
         let fits =
             matches!((node.shape(), missing), (Shape::Null, _) | (Shape::Map, [Step::Key(_), ..]) | (Shape::List, []));
-        require(fits, Obstacle::Shape)?;
+        require(fits, EditObstacle::Shape)?;
         let additions = self.additions.entry(node.id()).or_default();
         let is_new = |key: &str| additions.value.get(key).is_none();
         if let Some(Step::Key(key)) = missing.first()
@@ -142,7 +142,7 @@ impl<'a, 't> Rewriter<'a, 't> {
         {
             additions.keys.push(key);
         }
-        meaning::apply(&mut additions.value, missing, change).ok_or(Obstacle::Shape)?;
+        meaning::apply(&mut additions.value, missing, change).ok_or(EditObstacle::Shape)?;
         additions.requests.push(position);
         Ok(())
     }
@@ -156,14 +156,14 @@ impl<'a, 't> Rewriter<'a, 't> {
         }
     }
 
-    fn add(&self, node: Node<'t>, additions: &Additions<'_>) -> Result<Vec<Splice>, Obstacle> {
-        require(!self.anchors.shares_children(node), Obstacle::Anchor)?;
+    fn add(&self, node: Node<'t>, additions: &Additions<'_>) -> Result<Vec<Splice>, EditObstacle> {
+        require(!self.anchors.shares_children(node), EditObstacle::Anchor)?;
         if !node.exists() {
-            return splice::fill(self.layout, node, &additions.value).ok_or(Obstacle::Layout);
+            return splice::fill(self.layout, node, &additions.value).ok_or(EditObstacle::Layout);
         }
         let entries = additions.keys.iter().map(|&key| Addition { key: Some(key), value: &additions.value[key] });
         let items = additions.value.as_array().into_iter().flatten().map(|value| Addition { key: None, value });
-        Collection::new(self.layout, node).add(entries.chain(items).collect()).ok_or(Obstacle::Layout)
+        Collection::new(self.layout, node).add(entries.chain(items).collect()).ok_or(EditObstacle::Layout)
     }
 
     fn splice_removals(&mut self) {
@@ -175,22 +175,22 @@ impl<'a, 't> Rewriter<'a, 't> {
             for (id, splice) in Collection::new(layout, root.with_id(parent)).removals(&removed) {
                 match splice {
                     Some(splice) if loses_comment(&splice) => {
-                        self.obstacles.push((self.removals[&id], Obstacle::Comment));
+                        self.obstacles.push((self.removals[&id], EditObstacle::Comment));
                     }
                     Some(splice) => self.splices.push((id, splice)),
-                    None => self.obstacles.push((self.removals[&id], Obstacle::Layout)),
+                    None => self.obstacles.push((self.removals[&id], EditObstacle::Layout)),
                 }
             }
         }
     }
 }
 
-fn require(holds: bool, obstacle: Obstacle) -> Result<(), Obstacle> {
+fn require(holds: bool, obstacle: EditObstacle) -> Result<(), EditObstacle> {
     if holds { Ok(()) } else { Err(obstacle) }
 }
 
 /// The text with all the splices in it, unless some overlap. One that ended without a line break still does.
-fn join(layout: &Layout<'_>, mut splices: Vec<(u32, Splice)>) -> Result<String, Vec<Path>> {
+fn join(layout: &TextLayout<'_>, mut splices: Vec<(u32, Splice)>) -> Result<String, Vec<Path>> {
     // Where a value and its parent end together, what the value gains comes first.
     splices.sort_by_key(|(id, splice)| (splice.range.start, splice.range.end, Reverse(*id)));
     let (mut text, mut copied) = (String::with_capacity(layout.text.len()), 0);

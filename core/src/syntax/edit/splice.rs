@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use super::layout::Layout;
+use super::layout::TextLayout;
 use crate::syntax::yaml::emit;
 use crate::syntax::{Node, Shape, Style};
 
@@ -28,14 +28,14 @@ impl Splice {
 }
 
 /// Gives an entry another key, in the quotes that the old one had.
-pub(super) fn rename(layout: &Layout<'_>, entry: Node<'_>, key: &str) -> Splice {
+pub(super) fn rename(layout: &TextLayout<'_>, entry: Node<'_>, key: &str) -> Splice {
     let range = entry.origin().key.range();
     let quote = layout.text[range.clone()].get(..1).filter(|first| matches!(*first, "\"" | "'")).unwrap_or_default();
     Splice::replace(range, format!("{quote}{key}{quote}"))
 }
 
 /// Replaces a value by its `spelling`-th spelling, if it has that many. The least invasive come first.
-pub(super) fn replace(layout: &Layout<'_>, node: Node<'_>, value: &Value, spelling: usize) -> Option<Splice> {
+pub(super) fn replace(layout: &TextLayout<'_>, node: Node<'_>, value: &Value, spelling: usize) -> Option<Splice> {
     let (range, style) = (node.origin().value.range(), node.origin().style);
     let is_block = style != Style::Flow && matches!(node.shape(), Shape::List | Shape::Map);
     if is_block && (value.is_array() || value.is_object()) && spelling == 0 {
@@ -80,7 +80,7 @@ fn patch(written: &str, old: &str, new: &str) -> Vec<String> {
 }
 
 /// Gives a value to a key that has none.
-pub(super) fn fill(layout: &Layout<'_>, node: Node<'_>, value: &Value) -> Option<Vec<Splice>> {
+pub(super) fn fill(layout: &TextLayout<'_>, node: Node<'_>, value: &Value) -> Option<Vec<Splice>> {
     let origin = Some(node.origin()).filter(|_| node.parent().shape() == Shape::Map)?;
     let colon = origin.key.end as usize + layout.text[origin.key.end as usize..].find(':')? + 1;
     let is_spelled_out = matches!(layout.text.get(origin.value.range()), Some("~" | "null" | "Null" | "NULL"));
@@ -109,13 +109,13 @@ impl Addition<'_> {
 
 /// A mapping or list that is to gain or lose children.
 pub(super) struct Collection<'a, 't> {
-    layout: &'a Layout<'t>,
+    layout: &'a TextLayout<'t>,
     node: Node<'t>,
     children: Vec<Node<'t>>,
 }
 
 impl<'a, 't> Collection<'a, 't> {
-    pub fn new(layout: &'a Layout<'t>, node: Node<'t>) -> Self {
+    pub fn new(layout: &'a TextLayout<'t>, node: Node<'t>) -> Self {
         let is_child = |child: &Node<'_>| node.shape() != Shape::Map || !child.key().is_empty();
         Self { layout, node, children: node.written_children().filter(is_child).collect() }
     }

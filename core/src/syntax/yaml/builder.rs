@@ -31,7 +31,7 @@ pub(super) struct Scalar<'a> {
     pub anchor: Option<&'a str>,
 }
 
-pub(super) struct Builder {
+pub(super) struct TreeBuilder {
     loaded: Loaded,
     open: Vec<Open>,
     /// The value of each anchor, or `None` while that value is still being read.
@@ -42,7 +42,7 @@ pub(super) struct Builder {
     scratch: Vec<u32>,
 }
 
-impl Builder {
+impl TreeBuilder {
     pub fn new(Piece { text, alias_allowance, .. }: Piece<'_>) -> Self {
         let slots = (text.len() / 20).min(1 << 16);
         let mut tree = Tree::with_capacity(slots, text.len() * 3 / 4);

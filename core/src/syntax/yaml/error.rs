@@ -21,7 +21,7 @@ const QUOTE_IT: &str = "put the value in quotes";
 const USE_SPACES: &str = "indent with spaces, not tabs";
 
 /// What libyaml reports: a problem, and what it had begun to read. It has no codes, only these fixed phrases.
-pub(super) struct Failure<'a> {
+pub(super) struct ParserError<'a> {
     pub text: &'a str,
     pub problem: &'static str,
     pub at: usize,
@@ -35,7 +35,7 @@ fn at(offset: usize, message: impl Into<String>, help: &'static str) -> SyntaxEr
     SyntaxError { span: Span::new(offset, offset), message: message.into(), help }
 }
 
-impl Failure<'_> {
+impl ParserError<'_> {
     pub fn explain(&self) -> SyntaxError {
         self.tab().or_else(|| self.bracket()).or_else(|| self.after_quotes()).unwrap_or_else(|| self.other())
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::builder::{Builder, Scalar};
+use super::builder::{Scalar, TreeBuilder};
 use super::error::{SyntaxError, error};
 use crate::syntax::{Shape, Span, Style, range_in};
 
@@ -13,12 +13,12 @@ pub(super) fn is_valid(text: &str) -> bool {
     serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
-pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), SyntaxError> {
+pub(super) fn read(text: &str, builder: &mut TreeBuilder) -> Result<(), SyntaxError> {
     read_value(text, text.trim(), builder)
 }
 
 /// `written` is a slice of `text`, and so tells where the value stands. The builder limits the depth of the recursion.
-fn read_value(text: &str, written: &str, builder: &mut Builder) -> Result<(), SyntaxError> {
+fn read_value(text: &str, written: &str, builder: &mut TreeBuilder) -> Result<(), SyntaxError> {
     let start = range_in(text, written).start;
     let span = Span::new(start, start + written.len());
     let scalar = |value, style| Scalar { value, style, span, tag: None, anchor: None };

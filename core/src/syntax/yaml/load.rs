@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::builder::Builder;
+use super::builder::TreeBuilder;
 use super::error::{SyntaxError, error};
 use super::{Piece, json, parser};
 use crate::syntax::{Span, Tree, variables};
@@ -21,7 +21,7 @@ pub(crate) fn load(piece: Piece<'_>) -> Result<Loaded, SyntaxError> {
     if piece.bad_separator {
         return error(Span::new(0, 3), "text follows the document separator", "put `---` on a line of its own");
     }
-    let mut builder = Builder::new(piece);
+    let mut builder = TreeBuilder::new(piece);
     if piece.may_be_json && json::is_valid(piece.text) {
         json::read(piece.text, &mut builder)?;
         return Ok(builder.build());

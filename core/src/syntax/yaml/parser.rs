@@ -4,13 +4,13 @@ use std::io::{BufRead, BufReader, Read};
 
 use libyaml_safer::{Encoding, EventData, MappingStyle, Mark, Parser, ScalarStyle, SequenceStyle};
 
-use super::builder::{Builder, Scalar};
+use super::builder::{Scalar, TreeBuilder};
 use super::dialect::Input;
-use super::error::{Failure, SyntaxError, error};
+use super::error::{ParserError, SyntaxError, error};
 use crate::syntax::{Shape, Span, Style};
 
 /// Reads the first document, and gives the start of a further one.
-pub(super) fn read(text: &str, builder: &mut Builder) -> Result<Option<SyntaxError>, SyntaxError> {
+pub(super) fn read(text: &str, builder: &mut TreeBuilder) -> Result<Option<SyntaxError>, SyntaxError> {
     if let Some(at) = first_control_character(text) {
         let help = "save the file as UTF-8 text, and escape the character";
         return error(Span::new(at, at), "control characters are not allowed", help);
@@ -36,7 +36,7 @@ fn first_control_character(text: &str) -> Option<usize> {
 struct Reader<'a> {
     text: &'a str,
     input: &'a Input<'a>,
-    builder: &'a mut Builder,
+    builder: &'a mut TreeBuilder,
 }
 
 impl Reader<'_> {
@@ -140,7 +140,7 @@ impl Reader<'_> {
     #[cold]
     fn explain(&self, failure: &libyaml_safer::Error) -> SyntaxError {
         let at = failure.problem_mark().map_or(0, |mark| self.offset(mark));
-        let failure = Failure {
+        let failure = ParserError {
             text: self.text,
             problem: failure.problem(),
             at,

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Root, Selector, SelectorStep, Test};
 use crate::k8s::names::{CONFIG_KEY, LABEL_VALUE, QUALIFIED, is_resource};
-use crate::k8s::schema::FieldType;
+use crate::k8s::schema::SchemaType;
 use crate::k8s::{Kind, defaults};
 use crate::spec::Profile;
 use crate::syntax::{FieldErrors, Path, closest, json_text, one_of, show};
@@ -70,21 +70,21 @@ impl Profile {
     }
 
     /// The type of the field at the end of a path.
-    fn resolve(&self, selector: &Selector, is_for_custom_kind: bool) -> Result<FieldType, DeadEnd> {
+    fn resolve(&self, selector: &Selector, is_for_custom_kind: bool) -> Result<SchemaType, DeadEnd> {
         let steps = &selector.steps[..];
         match selector.root {
-            Root::Workload if is_for_custom_kind && steps[0].key() == Some("spec") => Ok(FieldType::ANY),
+            Root::Workload if is_for_custom_kind && steps[0].key() == Some("spec") => Ok(SchemaType::ANY),
             Root::Workload => resolve_in_workload(steps),
-            Root::PodMetadata => follow(FieldType::of("ObjectMeta"), steps),
-            Root::Pod => follow(FieldType::of("PodSpec"), steps),
-            Root::Container => follow(FieldType::of("Container"), steps),
-            Root::Containers => follow(FieldType::of("Container"), &steps[1..]),
-            Root::Service => follow(FieldType::of("Service"), steps),
+            Root::PodMetadata => follow(SchemaType::of("ObjectMeta"), steps),
+            Root::Pod => follow(SchemaType::of("PodSpec"), steps),
+            Root::Container => follow(SchemaType::of("Container"), steps),
+            Root::Containers => follow(SchemaType::of("Container"), &steps[1..]),
+            Root::Service => follow(SchemaType::of("Service"), steps),
             Root::Config => match steps[0].key().filter(|key| !(CONFIG_KEY.holds)(key)) {
                 Some(key) => Err(dead_end(0, format!("{} is no key of a ConfigMap", show(key)), CONFIG_KEY.allowed)),
-                None => Ok(FieldType::STRING),
+                None => Ok(SchemaType::STRING),
             },
-            Root::Name | Root::Namespace | Root::Environment | Root::Role => Ok(FieldType::STRING),
+            Root::Name | Root::Namespace | Root::Environment | Root::Role => Ok(SchemaType::STRING),
         }
     }
 }
@@ -94,17 +94,17 @@ fn dead_end(reach: usize, message: String, remedy: &str) -> DeadEnd {
 }
 
 /// It is enough that one kind has the field. If none does, the one that comes closest says why.
-fn resolve_in_workload(steps: &[SelectorStep]) -> Result<FieldType, DeadEnd> {
+fn resolve_in_workload(steps: &[SelectorStep]) -> Result<SchemaType, DeadEnd> {
     let kinds = || Kind::all().filter(|kind| kind.is_workload() && *kind != Kind::Pod);
-    let of_kind = |kind: Kind| FieldType::of(kind.name());
+    let of_kind = |kind: Kind| SchemaType::of(kind.name());
     if let (Some("spec"), Some(key)) = (steps[0].key(), steps.get(1).and_then(SelectorStep::key))
         && !kinds().any(|kind| defaults::is_spec_key(kind, key))
     {
         let message = format!("no workload's `spec` has a field {} that a rule can test", show(key));
-        if key == "template" || FieldType::of("PodSpec").field(key).is_some() {
+        if key == "template" || SchemaType::of("PodSpec").field(key).is_some() {
             return Err(dead_end(1, message, "`pod` or `podMetadata`, which find the pod template in every kind"));
         }
-        let keys: Vec<_> = kinds().filter_map(|kind| of_kind(kind).field("spec")).flat_map(FieldType::keys).collect();
+        let keys: Vec<_> = kinds().filter_map(|kind| of_kind(kind).field("spec")).flat_map(SchemaType::keys).collect();
         let custom = || "for a custom resource's field, name its kind under `when`, as `workload.kind`".into();
         let help = closest(key, keys).map_or_else(custom, |meant| format!("did you mean `{meant}`?"));
         return Err(DeadEnd { reach: 1, message, help });
@@ -119,7 +119,7 @@ fn resolve_in_workload(steps: &[SelectorStep]) -> Result<FieldType, DeadEnd> {
     best
 }
 
-fn follow(mut r#type: FieldType, steps: &[SelectorStep]) -> Result<FieldType, DeadEnd> {
+fn follow(mut r#type: SchemaType, steps: &[SelectorStep]) -> Result<SchemaType, DeadEnd> {
     let mut holder = "";
     for (reach, step) in steps.iter().enumerate() {
         r#type = take_step(r#type, holder, step).map_err(|(message, help)| DeadEnd { reach, message, help })?;
@@ -129,7 +129,7 @@ fn follow(mut r#type: FieldType, steps: &[SelectorStep]) -> Result<FieldType, De
 }
 
 /// `holder` is the last key before the step. An error is what is wrong, and what to do.
-fn take_step(from: FieldType, holder: &str, step: &SelectorStep) -> Result<FieldType, (String, String)> {
+fn take_step(from: SchemaType, holder: &str, step: &SelectorStep) -> Result<SchemaType, (String, String)> {
     let what_it_is =
         || format!("{} is {}", if holder.is_empty() { "it".into() } else { show(holder) }, from.describe());
     let SelectorStep::Key(key) = step else {
@@ -167,7 +167,7 @@ fn suggestion(word: &str, known: &[&str]) -> String {
         .map_or_else(|| format!("use {}", one_of(known)), |meant| format!("did you mean `{meant}`?"))
 }
 
-fn check_test(test: &Test, r#type: FieldType, path: &Path, errors: &mut FieldErrors) {
+fn check_test(test: &Test, r#type: SchemaType, path: &Path, errors: &mut FieldErrors) {
     let field_is = || format!("the field is {}", r#type.describe());
     let listed = test.r#enum.iter().flatten().enumerate().map(|(index, value)| (path.key("enum").index(index), value));
     let single = [("const", &test.r#const), ("fix", &test.fix)];
@@ -199,7 +199,7 @@ fn check_test(test: &Test, r#type: FieldType, path: &Path, errors: &mut FieldErr
 }
 
 /// What the field's place says of a string, beyond its type.
-fn check_strings(selector: &Selector, test: &Test, r#type: FieldType, path: &Path, errors: &mut FieldErrors) {
+fn check_strings(selector: &Selector, test: &Test, r#type: SchemaType, path: &Path, errors: &mut FieldErrors) {
     let mut keys = selector.steps.iter().rev().map(|step| step.key().unwrap_or_default());
     let (key, holder) = (keys.next().unwrap_or_default(), keys.next().unwrap_or_default());
     if holder == "labels" {

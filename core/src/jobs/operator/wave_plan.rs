@@ -32,7 +32,7 @@ pub enum Turn {
     Last,
 }
 
-pub struct Fleet<K> {
+pub struct WavePlan<K> {
     percent: usize,
     /// By [`Standing`].
     standings: [BTreeSet<K>; 5],
@@ -41,7 +41,7 @@ pub struct Fleet<K> {
     called: BTreeSet<K>,
 }
 
-impl<K: Clone + Ord + Display> Fleet<K> {
+impl<K: Clone + Ord + Display> WavePlan<K> {
     /// For a new leader or a new profile. A wave is `percent` of all, and at least one.
     pub fn new(members: impl IntoIterator<Item = K>, percent: u8) -> Self {
         let unheard = members.into_iter().collect();
@@ -112,8 +112,8 @@ mod tests {
 
     #[test]
     fn a_wave_is_called_when_all_are_heard_and_the_one_before_is_ready() {
-        let mut fleet = Fleet::new(0..5, 40);
-        let turns = |fleet: &Fleet<i32>| [0, 1, 2, 3].map(|member| fleet.turn(&member));
+        let mut fleet = WavePlan::new(0..5, 40);
+        let turns = |fleet: &WavePlan<i32>| [0, 1, 2, 3].map(|member| fleet.turn(&member));
         for (member, standing) in [(0, WaitingForLast), (1, Waiting), (2, Waiting), (3, Waiting)] {
             assert_eq!((fleet.hear(&member, Some(standing)), fleet.turn(&member)), (vec![], Turn::Unknown));
         }
