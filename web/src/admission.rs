@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
 use crate::files::Files;
+use crate::host::CallError;
 use crate::{host, verdict};
 
 /// Kubewarden's name for the webhook of a cluster policy named `plimsoll`.
@@ -83,8 +84,17 @@ pub enum Tone {
     Error,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum ApplyError {
+    /// In the policy's own words.
+    #[error("{0}")]
+    Settings(String),
+    #[error(transparent)]
+    Call(#[from] CallError),
+}
+
 /// Stops early once the answer is no longer wanted.
-pub async fn apply(clusters: &[Cluster], is_first: bool, is_wanted: &Cell<bool>) -> Result<Transcript, String> {
+pub async fn apply(clusters: &[Cluster], is_first: bool, is_wanted: &Cell<bool>) -> Result<Transcript, ApplyError> {
     let mut transcript = Transcript::default();
     for cluster in clusters {
         apply_to(cluster, is_first, is_wanted, &mut transcript).await?;
@@ -101,21 +111,20 @@ async fn apply_to(
     is_first: bool,
     is_wanted: &Cell<bool>,
     transcript: &mut Transcript,
-) -> Result<(), String> {
+) -> Result<(), ApplyError> {
     let Cluster { settings, governed, manifests, .. } = target;
     let present = manifests.iter().filter(|_| !is_first).map(|manifest| manifest["object"].clone());
     let cluster = Rc::new(RefCell::new(present.collect::<Vec<_>>()));
     let host = Closure::<dyn Fn(String) -> Result<String, JsError>>::new({
         let cluster = cluster.clone();
-        move |query: String| get_resource(&cluster.borrow(), &query).map_err(|error| JsError::new(&error))
+        move |query: String| get_resource(&cluster.borrow(), &query)
     });
     let call = async |operation: &str, payload: Value| {
-        let reply = host::call_policy(operation, &payload.to_string(), host.as_ref().unchecked_ref()).await;
-        let reply = reply.map_err(host::reason)?.as_string().unwrap_or_default();
-        serde_json::from_slice::<Value>(reply.as_bytes()).map_err(|error| error.to_string())
+        let reply = host::call_policy(operation, &payload.to_string(), host.as_ref().unchecked_ref()).await?;
+        Ok::<Value, CallError>(serde_json::from_slice(reply.as_string().unwrap_or_default().as_bytes())?)
     };
     if let Some(refusal) = call("validate_settings", settings.clone()).await?["message"].as_str() {
-        return Err(refusal.into());
+        return Err(ApplyError::Settings(refusal.into()));
     }
 
     let mut errors = Vec::new();
@@ -175,17 +184,18 @@ fn resource_name(object: &Value) -> String {
 }
 
 /// Answers in Kubewarden's words. The platform's own objects are not in an agent's files, so those are unknown, not absent.
-fn get_resource(cluster: &[Value], query: &str) -> Result<String, String> {
-    let query: Value = serde_json::from_slice(query.as_bytes()).map_err(|error| error.to_string())?;
+fn get_resource(cluster: &[Value], query: &str) -> Result<String, JsError> {
+    let query: Value = serde_json::from_slice(query.as_bytes())?;
     let [version, kind, namespace, name] =
         ["api_version", "kind", "namespace", "name"].map(|key| query[key].as_str().unwrap_or_default());
     let is_wanted = |object: &&Value| {
         object["kind"] == kind && object["metadata"]["namespace"] == namespace && object["metadata"]["name"] == name
     };
-    cluster.iter().find(is_wanted).map(Value::to_string).ok_or_else(|| match kind {
+    let refusal = || match kind {
         "ServiceAccount" | "SecretProviderClass" => {
             format!("Policy has not been granted access to Kubernetes {version}/{kind} resources.")
         }
         _ => format!("Cannot find {version}/{kind} named '{name}' inside of namespace 'Some(\"{namespace}\")'"),
-    })
+    };
+    cluster.iter().find(is_wanted).map(Value::to_string).ok_or_else(|| JsError::new(&refusal()))
 }

@@ -1,5 +1,7 @@
 //! What `js/host.ts` does for the page. What is large loads when it is first used.
 
+use std::sync::Arc;
+
 use js_sys::{Array, Function, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlInputElement};
@@ -89,13 +91,31 @@ pub fn download_zip(name: String, files: impl Iterator<Item = (String, Vec<u8>)>
     let files: Array = files.map(|(name, bytes)| Array::of2(&name.into(), &Uint8Array::from(&bytes[..]))).collect();
     yew::platform::spawn_local(async move {
         if let Err(error) = download_entries(&name, &files).await {
-            store().warn(Some(&format!("The zip could not be made: {}", reason(error))));
+            store().warn(Some(&format!("The zip could not be made: {}", CallError::from(error))));
         }
     });
 }
 
-/// The message of something that JavaScript threw.
-pub fn reason(error: JsValue) -> String {
-    let message = error.dyn_ref::<js_sys::Error>().map(|error| error.message().into());
-    message.or_else(|| error.as_string()).unwrap_or_else(|| "the browser gave no reason".into())
+/// Why a call to the worker, the policy module or the browser gave no answer.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum CallError {
+    #[error("{0}")]
+    Thrown(String),
+    #[error("the browser gave no reason")]
+    Unexplained,
+    #[error(transparent)]
+    Json(Arc<serde_json::Error>),
+}
+
+impl From<JsValue> for CallError {
+    fn from(thrown: JsValue) -> Self {
+        let message = thrown.dyn_ref::<js_sys::Error>().map(|error| error.message().into());
+        message.or_else(|| thrown.as_string()).map_or(Self::Unexplained, Self::Thrown)
+    }
+}
+
+impl From<serde_json::Error> for CallError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Json(error.into())
+    }
 }

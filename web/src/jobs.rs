@@ -14,6 +14,7 @@ use wasm_bindgen::prelude::*;
 use crate::admission::Cluster;
 use crate::files::{Files, folder_of};
 use crate::form::Form;
+use crate::host::CallError;
 use crate::note::Note;
 use crate::profile::parse_profile;
 use crate::verdict::{self, Checked};
@@ -62,10 +63,10 @@ pub struct Candidate {
 
 impl Job {
     /// `None` if a later check made this one pointless.
-    pub async fn run<T: DeserializeOwned>(&self) -> Result<Option<T>, String> {
-        let job = serde_json::to_string(self).map_err(|error| error.to_string())?;
-        let answer = host::run_in_worker(&job, matches!(self.task, Task::Check { .. })).await.map_err(host::reason)?;
-        answer.as_string().map(|json| serde_json::from_str(&json)).transpose().map_err(|error| error.to_string())
+    pub async fn run<T: DeserializeOwned>(&self) -> Result<Option<T>, CallError> {
+        let job = serde_json::to_string(self)?;
+        let answer = host::run_in_worker(&job, matches!(self.task, Task::Check { .. })).await?;
+        Ok(answer.as_string().map(|json| serde_json::from_str(&json)).transpose()?)
     }
 }
 

@@ -9,7 +9,7 @@ use yew::prelude::*;
 
 use super::notes::pass;
 use super::widgets::{count, empty, failure, prose};
-use crate::admission::{Cluster, Tone, Transcript, apply};
+use crate::admission::{ApplyError, Cluster, Tone, Transcript, apply};
 use crate::files::Files;
 use crate::jobs::{Job, Task};
 use crate::profile::InForce;
@@ -26,7 +26,7 @@ pub struct Props {
 #[component]
 pub fn Admission(props: &Props) -> Html {
     let is_first = use_state(|| false);
-    let outcome = use_state(|| None::<Result<Transcript, String>>);
+    let outcome = use_state(|| None::<Result<Transcript, ApplyError>>);
     let job = Job { files: props.files.clone(), profile: props.in_force.text(), task: Task::Apply };
     let setter = outcome.setter();
     use_effect_with((job, *is_first), move |(job, is_first)| {
@@ -37,7 +37,7 @@ pub fn Admission(props: &Props) -> Html {
             let result = match job.run::<Vec<Cluster>>().await {
                 Ok(_) if !still.get() => return,
                 Ok(clusters) => apply(&clusters.unwrap_or_default(), is_first, &still).await,
-                Err(reason) => Err(reason),
+                Err(error) => Err(error.into()),
             };
             if still.get() {
                 setter.set(Some(result));

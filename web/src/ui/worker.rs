@@ -7,11 +7,12 @@ use serde::de::DeserializeOwned;
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
+use crate::host::CallError;
 use crate::jobs::Job;
 
 pub struct Answer<T> {
     pub job: Job,
-    pub result: Result<Rc<T>, String>,
+    pub result: Result<Rc<T>, CallError>,
 }
 
 /// The latest answer, which may be to an earlier job. A job starts once it has stood for `patience` milliseconds.

@@ -51,8 +51,6 @@ pub fn Check(Props { files, chosen, report, in_force }: &Props) -> Html {
     use_effect_with(first_found.map(|note| note.file.clone()), |name| {
         name.iter().for_each(|name| Page::Check.show(name));
     });
-    let read = |text: &str| Checked::from_report(text).map(Rc::new).map_err(|error| error.to_string());
-    let reported = use_memo(report.clone(), |text| text.as_deref().map(read));
 
     let onreveal = use_callback(reveal.setter(), |note: Rc<Note>, reveal| {
         if let Some(name) = show_file(&note.file) {
@@ -106,7 +104,7 @@ pub fn Check(Props { files, chosen, report, in_force }: &Props) -> Html {
         <div class={classes!("split", (files.len() > 1).then_some("wide"))}>
             <FilesPane files={files.clone()} file={file.clone()} notes={verdict.notes.clone()} are_marks_fresh={verdict.covers_file}
                 reveal={(*reveal).clone()} />
-            {reported.as_ref().as_ref().map_or_else(own_result, |report| html!(<Report report={report.clone()} onreveal={onreveal.clone()} />))}
+            {report.clone().map_or_else(own_result, |text| html!(<Report {text} onreveal={onreveal.clone()} />))}
             if let Some(task) = (*review).clone() {
                 <Review job={Job { files: files.clone(), profile: in_force.text(), task }} onchange={on(move |task| review.set(task))} />
             }
@@ -149,15 +147,16 @@ fn invitation() -> Html {
 
 #[derive(PartialEq, Properties)]
 struct ReportProps {
-    report: Result<Rc<Checked>, String>,
+    text: Rc<str>,
     onreveal: Callback<Rc<Note>>,
 }
 
 /// What the command found, in place of the page's own result.
 #[component]
-fn Report(ReportProps { report, onreveal }: &ReportProps) -> Html {
+fn Report(ReportProps { text, onreveal }: &ReportProps) -> Html {
+    let report = use_memo(text.clone(), |text| Checked::from_report(text).map(Rc::new));
     let view = use_state(|| "Findings");
-    let body = match (report.clone(), *view) {
+    let body = match (report.as_ref().as_ref().cloned(), *view) {
         (Err(reason), _) => failure(&format!("The report could not be read: {reason}.")),
         (Ok(checked), "Agents") => html!(<Agents {checked} />),
         (Ok(checked), _) => {
@@ -170,7 +169,7 @@ fn Report(ReportProps { report, onreveal }: &ReportProps) -> Html {
             <div class="bar">{switch(&["Findings", "Agents"], &view)}<div class="actions">{button("", "Close the report", close)}</div></div>
             <p class="callout info">{"This is a report of the command's. It is about the files as they were then, and does not follow your edits."}</p>
             {scroller(*view, false, body)}
-            if let Ok(checked) = report {
+            if let Ok(checked) = &*report {
                 <div class="verdict"><div class="status" role="status">{findings::status_of_report(checked)}</div></div>
             }
         </section>

@@ -4,6 +4,7 @@ use yew::prelude::*;
 
 use crate::diff::Line;
 use crate::form::fields::NAME;
+use crate::host::CallError;
 use crate::jobs::{Candidate, Change, Job, Proposal, Task};
 use crate::store::{self, Cause, Page};
 use crate::ui::widgets::{Dialog, button, count, empty, failure, list, on, show_more};
@@ -25,8 +26,8 @@ pub fn Review(props: &Props) -> Html {
     }
 }
 
-fn pending(reason: Option<&String>) -> Html {
-    reason.map_or(html!(<p>{"Working…"}</p>), |reason| failure(reason))
+fn pending(reason: Option<&CallError>) -> Html {
+    reason.map_or(html!(<p>{"Working…"}</p>), |reason| failure(&reason.to_string()))
 }
 
 #[component]

@@ -7,6 +7,7 @@ use plimsoll_core::store::is_profile;
 use yew::prelude::*;
 
 use crate::files::{File, Files, folder_of};
+use crate::host::CallError;
 use crate::jobs::{Job, Task};
 use crate::note::{Note, Notes};
 use crate::profile::InForce;
@@ -20,7 +21,7 @@ const PAUSE: u32 = 250;
 
 pub struct Verdict {
     /// The last that was reached on all the files.
-    pub checked: Result<Rc<Checked>, String>,
+    pub checked: Result<Rc<Checked>, CallError>,
     /// Its count of agents, in words.
     pub census: Rc<String>,
     /// Its findings, with newer ones for the folder that is being edited.
