@@ -61,6 +61,23 @@ fn recognises_the_profiles_traits() {
 }
 
 #[test]
+fn recognises_a_size_beside_what_is_left_out() {
+    let files = render_with("", "size: small").expect("it renders").files;
+    let text = format!("{}---\n{}", files[0].text, files[1].text);
+    let imported = import_with("", &text.replace("      containers:\n", "      hostPID: true\n      containers:\n"));
+    assert_eq!(imported.agent.to_json()["spec"], json!({"role": "planner", "size": "small"}));
+    assert_eq!(imported.left_out.len(), 1);
+}
+
+#[test]
+fn a_deployment_is_not_made_stateful_for_the_sake_of_an_overlay() {
+    let profile = "traits: {type: {stateful: {overlay: {pod: {hostPID: true, hostIPC: true}}}}}";
+    let pod = "      hostPID: true\n      hostIPC: true\n      containers:\n";
+    let imported = import_with(profile, &sample(&[("      containers:\n", pod)]));
+    assert_eq!((imported.agent.spec.r#type, imported.left_out.len()), (None, 2));
+}
+
+#[test]
 fn what_may_be_a_secret_is_listed_and_not_moved() {
     let inline = ["name: SEARCH_KEY, value: hunter2", "name: OTEL_EXPORTER_OTLP_HEADERS, value: api-key=hunter2"];
     let aliased = "  COPY: &a hunter2\n  DB_PASSWORD: *a\n  PARTITION_KEY: region\n  PORT:";

@@ -9,9 +9,11 @@ use super::fallback::Fallbacks;
 use super::fields::{self, FieldValue};
 use crate::engine::RuleSet;
 use crate::judge::document::{self, Depth};
-use crate::k8s::names;
+use crate::k8s::{Kind, names};
 use crate::model::AgentContext;
-use crate::spec::{Agent, Destination, Document, Metadata, ResolvedAgent, SIZE, TYPE, default_value};
+use crate::spec::{
+    Agent, Destination, Document, Metadata, ResolvedAgent, SIZE, TYPE, TraitValue, WorkloadKind, default_value,
+};
 use crate::syntax::FieldErrors;
 use crate::templates;
 
@@ -35,14 +37,18 @@ impl<'t> Attempt<'t> {
         let mut best = choice(Vec::new()).attempt(&read);
         for name in [TYPE].into_iter().chain(traits.names().filter(|name| *name != TYPE)) {
             let keys = if [SIZE, TYPE].contains(&name) { vec![name] } else { vec!["traits", name] };
-            let others = best.traits.clone();
-            for (value, meaning) in traits.values(name) {
-                if value == default_value(name) || meaning.chart.is_some() {
+            let (others, values) = (best.traits.clone(), traits.values(name));
+            let is_size = values.iter().all(|(_, meaning)| gives_only_amounts(meaning));
+            for (value, meaning) in values {
+                if value == default_value(name) || !suits(&meaning, context.kind) {
                     continue;
                 }
                 let choice = choice([&others[..], &[FieldValue::new(&keys, value)]].concat());
-                if choice.may_beat(&best) {
+                let fewest_differences = if is_size && best.holds_every_amount(&read) { best.cost().0 } else { 0 };
+                if choice.may_beat(&best, fewest_differences) {
                     best = std::cmp::min_by_key(best, choice.attempt(&read), Self::cost);
+                } else {
+                    debug_assert!(best.cost() <= choice.attempt(&read).cost());
                 }
             }
         }
@@ -54,10 +60,25 @@ impl<'t> Attempt<'t> {
         agent(context, self.traits.iter().chain(&self.fields), "")
     }
 
+    /// If so, no other default for an amount can explain more of the manifests.
+    fn holds_every_amount(&self, read: &[FieldValue]) -> bool {
+        let amounts = |fields: &[FieldValue]| fields.iter().filter(|field| field.depends_on_size()).count();
+        self.differences.is_some() && amounts(&self.valid) == amounts(read)
+    }
+
     /// Of two that are as short, the one that leaves more to the platform's traits is better.
     fn cost(&self) -> (usize, usize, usize) {
         cost(self.differences.as_ref().map_or(usize::MAX, Vec::len), self.fields.len(), &self.traits)
     }
+}
+
+/// What a chart makes is not known here, and a Deployment's pods are not to be given volumes of their own.
+fn suits(meaning: &TraitValue, kind: Kind) -> bool {
+    meaning.chart.is_none() && (kind != Kind::Deployment || meaning.workload != Some(WorkloadKind::StatefulSet))
+}
+
+fn gives_only_amounts(meaning: &TraitValue) -> bool {
+    meaning.overlay.is_none() && meaning.workload.is_none() && meaning.config.is_empty()
 }
 
 fn cost(differences: usize, fields: usize, traits: &[FieldValue]) -> (usize, usize, usize) {
@@ -72,13 +93,13 @@ struct TraitChoice<'a, 't> {
 }
 
 impl<'t> TraitChoice<'_, 't> {
-    /// Where `best` explains everything, only a shorter Agent is better, and that often shows without rendering.
-    fn may_beat(&self, best: &Attempt<'_>) -> bool {
-        if best.cost().0 > 0 {
+    /// Where it can explain no more than `best`, only a shorter Agent is better, and that often shows without rendering.
+    fn may_beat(&self, best: &Attempt<'_>, fewest_differences: usize) -> bool {
+        if best.cost().0 > fewest_differences {
             return true;
         }
         let needed = self.known_to_be_implied(&best.valid).into_iter().filter(|known| *known == Some(false));
-        cost(0, needed.count(), &self.traits) < best.cost()
+        cost(fewest_differences, needed.count(), &self.traits) < best.cost()
     }
 
     fn attempt(self, read: &[FieldValue]) -> Attempt<'t> {

@@ -14,7 +14,7 @@ use crate::spec::standard::{
     ENVIRONMENT_ATTRIBUTE, LOG_LEVEL, OTEL_ATTRIBUTES, OTEL_VARIABLES, PROBES, ROLE_ATTRIBUTE,
 };
 use crate::spec::{ExecutionMode, LogLevel, ProbeTiming, Profile, TraitValue};
-use crate::syntax::{Node, Path};
+use crate::syntax::{Node, Path, Step};
 use crate::templates::objects::NEVER;
 
 /// One value of the spec. It is of the right type, though not always allowed.
@@ -31,8 +31,13 @@ impl FieldValue {
 
     /// Whether `path` names this field, one above it, or a part of it.
     pub fn is_at(&self, path: &Path) -> bool {
-        let own = self.keys.iter().fold(Path::from("spec"), |own, key| own.key(key));
-        path.0.len() > 1 && (own.starts_with(path) || path.starts_with(&own))
+        let own = std::iter::once("spec").chain(self.keys.iter().map(String::as_str));
+        path.0.len() > 1 && path.0.iter().zip(own).all(|(step, own)| matches!(step, Step::Key(key) if key == own))
+    }
+
+    /// Whether it is, or is limited by, one of the amounts that a size gives defaults for.
+    pub fn depends_on_size(&self) -> bool {
+        ["resources", "probes", "replicas", "autoscale", "storage"].contains(&self.keys[0].as_str())
     }
 
     /// Saves rendering once for each key of a large ConfigMap.
