@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::judge::PlannedEdit;
 use crate::model::without_hash;
+use crate::parallel::map_each;
 use crate::store::StoredFile;
 use crate::store::node_ref::NodeRef;
 use crate::syntax::Change;
@@ -25,28 +26,31 @@ pub(super) struct Comparison {
 
 impl Comparison {
     pub fn new(old: &Output, intents: &[&PlannedEdit], new: &Output, left_out: &Objects<'_>) -> Self {
-        let mut by_document: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_file: HashMap<&str, HashMap<_, Vec<_>>> = HashMap::new();
         for intent in intents {
-            by_document.entry((&intent.file.source.name, intent.document.start)).or_default().push(*intent);
+            by_file
+                .entry(&intent.file.source.name)
+                .or_default()
+                .entry(intent.document.start)
+                .or_default()
+                .push(*intent);
         }
-        let mut unmatched: HashMap<_, Vec<_>> = HashMap::new();
-        new.documents.iter().for_each(|root| unmatched.entry(root.document_text()).or_default().push(root));
+        let intents_in = |root: &NodeRef| {
+            let in_file = by_file.get(root.document.source.name.as_str());
+            in_file.and_then(|by_start| by_start.get(&root.document.range.start)).map_or(&[][..], Vec::as_slice)
+        };
+        let (before, after) = without_unchanged(old, new, |root| intents_in(root).is_empty());
         let counts =
             |root: &&NodeRef| !left_out.contains(&(root.text_at("kind"), without_hash(root.text_at("metadata.name"))));
-
-        let mut expected = Vec::new();
-        for root in old.documents.iter().filter(counts) {
-            let intents = by_document.get(&(&root.document.source.name, root.document.range.start));
-            let is_unchanged =
-                intents.is_none() && unmatched.get_mut(root.document_text()).and_then(Vec::pop).is_some();
-            if !is_unchanged {
-                expected.extend(with_intents(root, intents.map_or(&[], Vec::as_slice)));
-            }
+        let normalised = |mut object| {
+            normalise(&mut object);
+            object
+        };
+        let expected = map_each(before.into_iter().filter(counts), |root| with_intents(root, intents_in(root)));
+        Self {
+            expected: map_each(expected.into_iter().flatten(), normalised),
+            found: map_each(after.into_iter().filter(counts), |root| normalised(root.node().to_json())),
         }
-        let mut found: Vec<_> =
-            unmatched.into_values().flatten().filter(counts).map(|root| root.node().to_json()).collect();
-        expected.iter_mut().chain(&mut found).for_each(normalise);
-        Self { expected, found }
     }
 
     pub fn holds(&self) -> bool {
@@ -55,12 +59,31 @@ impl Comparison {
 
     pub fn holds_but_for(&self, random: &RandomFields) -> bool {
         let [expected, found] = [&self.expected, &self.found].map(|objects| {
-            let mut objects: Vec<_> = objects.iter().map(|object| random.other_fields_of(object)).collect();
+            let mut objects = map_each(objects, |object| random.other_fields_of(object));
             objects.sort();
             objects
         });
         expected == found
     }
+}
+
+/// The documents of each side, less the pairs that have one text and should.
+fn without_unchanged<'a>(
+    old: &'a Output,
+    new: &'a Output,
+    should_stay: impl Fn(&NodeRef) -> bool,
+) -> (Vec<&'a NodeRef>, Vec<&'a NodeRef>) {
+    // Most stay where they were, and need not be searched for.
+    let is_in_place = |position: usize| match (old.documents.get(position), new.documents.get(position)) {
+        (Some(before), Some(after)) => before.document_text() == after.document_text() && should_stay(before),
+        _ => false,
+    };
+    let others = |side: &'a Output| side.documents.iter().enumerate().filter(|(position, _)| !is_in_place(*position));
+    let mut unmatched: HashMap<_, Vec<_>> = HashMap::new();
+    others(new).for_each(|(_, root)| unmatched.entry(root.document_text()).or_default().push(root));
+    let mut before: Vec<_> = others(old).map(|(_, root)| root).collect();
+    before.retain(|root| !should_stay(root) || unmatched.get_mut(root.document_text()).and_then(Vec::pop).is_none());
+    (before, unmatched.into_values().flatten().collect())
 }
 
 /// The object with the edits made, and those that they add.
