@@ -1,14 +1,15 @@
-// What the first release stored and shared. The samples are its own output.
+// What each release stored and shared. The samples are its own output.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { button, editor, expect, field, file, press, root, test, unfold } from "./site.js";
+import type { Page } from "@playwright/test";
+import { branch, button, editor, expect, field, file, press, root, test, unfold } from "./site.js";
 
-const released = (name: string): string => readFileSync(join(root, "web/tests/released", name), "utf8").trim();
+const released = (name: string): string => readFileSync(join(root, "tests/released", name), "utf8").trim();
 const KEY = "plimsoll:/team/tools/";
 
 test("a released draft opens whole, once, with the theme", async ({ page }) => {
-  const draft = (JSON.parse(released("local-storage.json")) as Record<string, string>)["plimsoll:/"] ?? "";
+  const draft = (JSON.parse(released("67ad7cb/local-storage.json")) as Record<string, string>)["plimsoll:/"] ?? "";
   await page.goto("icon.svg");
   await page.evaluate((items) => Object.assign(localStorage, items), { [KEY]: draft, "plimsoll:theme": "dark" });
   await page.goto("./");
@@ -28,12 +29,70 @@ test("a released draft opens whole, once, with the theme", async ({ page }) => {
 });
 
 test("a released link opens", async ({ page }) => {
-  await page.goto(`./${released("share-link.txt")}`);
+  await page.goto(`./${released("67ad7cb/share-link.txt")}`);
   await unfold(page, "Probes");
   await expect(field(page, "Name")).toHaveValue("kept-agent");
   await expect(field(page, "Liveness delay")).toHaveValue("90");
   await expect(file(page, "k8s/deployment.yaml")).toContainText("kept-sa");
   await expect(button(page, "Your own profile")).toBeVisible();
+});
+
+/** As Playwright records a page's storage. */
+interface Recorded {
+  localStorage: { name: string; value: string }[];
+  indexedDB: {
+    version: number;
+    stores: {
+      name: string;
+      keyPathArray: string[];
+      indexes: { name: string; keyPath: string }[];
+      records: { value: unknown }[];
+    }[];
+  }[];
+}
+
+/** A script for a page. The sample was stored by a site at the top of its host, and `site` is this one's key. */
+async function restore({ recorded, site }: { recorded: Recorded; site: string }): Promise<void> {
+  for (const { name, value } of recorded.localStorage) localStorage.setItem(name.replace("plimsoll:/", site), value);
+  for (const { version, stores } of recorded.indexedDB) {
+    const request = indexedDB.open(site, version);
+    request.onupgradeneeded = () => {
+      for (const { name, keyPathArray, indexes, records } of stores) {
+        const store = request.result.createObjectStore(name, { keyPath: keyPathArray });
+        for (const index of indexes) store.createIndex(index.name, index.keyPath);
+        for (const record of records) store.put(record.value);
+      }
+    };
+    await new Promise((opened) => (request.onsuccess = opened));
+    request.result.close();
+  }
+}
+
+/** The form and the profile that the second release's draft and link both hold. */
+async function expectAgentWithEnvironment(page: Page): Promise<void> {
+  await expect(field(page, "Name")).toHaveValue("kept-agent");
+  await expect(file(page, "agent.yaml")).toContainText(/archivist.*gpt-4o.*azure-openai-api-key.*dev:\s+size: small/s);
+  await expect(file(page, "k8s/deployment.yaml")).toContainText("kept-sa");
+  await press(page, "Profile");
+  await expect(editor(page)).toContainText("serviceAccount: kept-sa # café");
+}
+
+test("a released draft in IndexedDB opens whole", async ({ page }) => {
+  const recorded = JSON.parse(released("fa82fd3/browser-storage.json")) as Recorded;
+  await page.goto("icon.svg");
+  await page.evaluate(restore, { recorded, site: KEY });
+  await page.goto("./");
+  await expectAgentWithEnvironment(page);
+  await press(page, "Check");
+  await branch(page, "kept-agent/k8s/configmap.yaml").click();
+  await expect(editor(page)).toContainText("name: kept-agent-config");
+  await branch(page, "kept-agent/k8s/deployment.yaml").click();
+  await expect(editor(page)).toContainText("kind: Deployment");
+});
+
+test("a released link with an environment opens whole", async ({ page }) => {
+  await page.goto(`./${released("fa82fd3/share-link.txt")}`);
+  await expectAgentWithEnvironment(page);
 });
 
 test("a stored draft that cannot be read is left where it is", async ({ page }) => {
