@@ -207,3 +207,24 @@ fn an_overlays_variable_moves_into_its_own_generator() {
     assert!(project.read(PROD).ends_with("      - A=b\n      - FEATURE=beta\n"));
     assert_eq!(project.read(PATCH), patch);
 }
+
+#[test]
+fn a_value_is_quoted_and_moved_as_it_was_typed_and_not_as_it_was_built() {
+    for typed in ["1.10", "012", "True", "0x1F", "1e3", "1_000", "123456789012345678901"] {
+        let project = gitops!();
+        let variable = format!("          env:\n            - name: RELEASE\n              value: {typed}\n");
+        project.edit(BASE, "          env:\n", &variable);
+        project.edit(BASE, "    component: agent\n", &format!("    component: agent\n    tier: {typed}\n"));
+        project.edit(VALUES, "podLabels:\n", &format!("podLabels:\n  tier: {typed}\n"));
+        let ran = project.run("fix");
+        for file in [BASE, VALUES] {
+            assert!(project.read(file).contains(&format!("tier: \"{typed}\"\n")), "{typed} in {file}: {}", ran.err);
+        }
+        let kept = [(ENV_FILE, format!("RELEASE={typed}\n")), (BASE, format!("value: \"{typed}\"\n"))];
+        assert!(kept.iter().any(|(file, line)| project.read(file).contains(line)), "{typed}: {}", ran.err);
+    }
+    // kustomize takes this one for a string, and Helm does not.
+    let project = gitops!();
+    project.edit(VALUES, "podLabels:\n", "podLabels:\n  tier: yes\n").run("fix");
+    assert!(project.read(VALUES).contains("tier: \"yes\"\n"));
+}

@@ -13,6 +13,7 @@ mod quoting;
 mod remedy;
 mod report;
 mod roster;
+mod spelling;
 mod suspicion;
 mod unused;
 

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::spelling;
 use crate::engine::{Finding, NEVER_FIXED};
 use crate::judge::{Plan, PlannedEdit, Syntax};
 use crate::store::node_ref::{NodeRef, ReadFrom};
@@ -38,11 +39,14 @@ impl Remedy {
 
     /// `trace` gives the place where the field of an edit is written.
     pub(super) fn traced(
-        plan: Plan,
+        mut plan: Plan,
         tracer: &Tracer<'_>,
         target: &Target,
         trace: impl Fn(&PlannedEdit) -> Option<SourceField>,
     ) -> Self {
+        if let Plan::Edits(edits) = &mut plan {
+            spelling::restore(edits, &trace);
+        }
         Self::of(plan, tracer.store, |intent| {
             let place = trace(intent).ok_or(NO_HANDLE)?;
             if is_filled_in_later(intent, &place) {
