@@ -228,3 +228,23 @@ fn a_value_is_quoted_and_moved_as_it_was_typed_and_not_as_it_was_built() {
     project.edit(VALUES, "podLabels:\n", "podLabels:\n  tier: yes\n").run("fix");
     assert!(project.read(VALUES).contains("tier: \"yes\"\n"));
 }
+
+const OTHER_MAP: &str = "charts/researcher/templates/watchdog.yaml";
+
+/// A second use of the value that a fix would raise.
+fn watchdog(text: &str) -> String {
+    let text = text.replace("FAILURES", "{{ .Values.liveness.threshold }}");
+    format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: watchdog}}\ndata:\n  conf: \"{text}\"\n")
+}
+
+#[test]
+fn a_random_word_hides_no_change_to_the_rest_of_its_field() {
+    for text in ["failures=FAILURES\\nnonce={{ randAlphaNum 16 }}", "db://u:{{ randAlphaNum 16 }}@db?retries=FAILURES"]
+    {
+        let project = gitops!();
+        project.edit(VALUES, "threshold: 3", "threshold: 1").write(OTHER_MAP, &watchdog(text));
+        is_withheld(&project, "fix", "would change in other ways too");
+        project.write(OTHER_MAP, &watchdog(&text.replace("FAILURES", "5"))).run("fix");
+        assert!(project.read(VALUES).contains("threshold: 3"), "{text}");
+    }
+}

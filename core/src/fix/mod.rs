@@ -6,6 +6,7 @@ mod faults;
 mod lines;
 mod outputs;
 mod proof;
+mod random;
 mod reason;
 mod round;
 mod run;

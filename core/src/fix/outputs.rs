@@ -1,10 +1,10 @@
 //! Compares what a target built after a fix with what it built before, with the intended edits made.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::random::RandomFields;
 use crate::judge::PlannedEdit;
 use crate::model::without_hash;
 use crate::parallel::map_each;
@@ -42,10 +42,6 @@ impl Comparison {
         let (before, after) = without_unchanged(old, new, |root| intents_in(root).is_empty());
         let counts =
             |root: &&NodeRef| !left_out.contains(&(root.text_at("kind"), without_hash(root.text_at("metadata.name"))));
-        let normalised = |mut object| {
-            normalise(&mut object);
-            object
-        };
         let expected = map_each(before.into_iter().filter(counts), |root| with_intents(root, intents_in(root)));
         Self {
             expected: map_each(expected.into_iter().flatten(), normalised),
@@ -59,12 +55,17 @@ impl Comparison {
 
     pub fn holds_but_for(&self, random: &RandomFields) -> bool {
         let [expected, found] = [&self.expected, &self.found].map(|objects| {
-            let mut objects = map_each(objects, |object| random.other_fields_of(object));
+            let mut objects = map_each(objects, |object| random.steady_parts_of(object));
             objects.sort();
             objects
         });
         expected == found
     }
+}
+
+/// The objects that a build printed, as they are compared.
+pub(super) fn objects_in(printed: &StoredFile) -> Vec<Value> {
+    printed.roots().iter().map(|root| normalised(root.node().to_json())).collect()
 }
 
 /// The documents of each side, less the pairs that have one text and should.
@@ -100,64 +101,6 @@ fn with_intents(root: &NodeRef, intents: &[&PlannedEdit]) -> Vec<Value> {
     added
 }
 
-/// Each as a kind, a name unless that is random too, and a path.
-#[derive(Default)]
-pub(super) struct RandomFields(HashSet<(String, Option<String>, String)>);
-
-impl RandomFields {
-    /// Two runs of one build print their objects in one order.
-    pub fn between([first, second]: [Arc<StoredFile>; 2]) -> Self {
-        let mut random = HashSet::new();
-        for pair in first.roots().iter().zip(second.roots()) {
-            let [first, second] = <[_; 2]>::from(pair).map(|root| root.node().to_json()).map(|mut object| {
-                normalise(&mut object);
-                (kind_and_name(&object), fields_of(&object))
-            });
-            let ((kind, name), fields) = first;
-            let name = (name == second.0.1).then_some(name);
-            let differing = fields.into_iter().filter(|(path, value)| second.1.get(path) != Some(value));
-            random.extend(differing.map(|(path, _)| (kind.clone(), name.clone(), path)));
-        }
-        Self(random)
-    }
-
-    fn other_fields_of(&self, object: &Value) -> BTreeMap<String, String> {
-        let ((kind, name), mut fields) = (kind_and_name(object), fields_of(object));
-        for (_, _, path) in
-            self.0.iter().filter(|(own, named, _)| *own == kind && named.as_ref().is_none_or(|it| *it == name))
-        {
-            fields.entry(path.clone()).and_modify(String::clear);
-        }
-        fields
-    }
-}
-
-fn kind_and_name(object: &Value) -> (String, String) {
-    (object["kind"].to_string(), object["metadata"]["name"].to_string())
-}
-
-/// Each value that holds no other, by its path. A variable goes by its name, since a fix may remove one before it.
-fn fields_of(object: &Value) -> BTreeMap<String, String> {
-    let (mut fields, mut pending) = (BTreeMap::new(), vec![(String::new(), object)]);
-    while let Some((path, value)) = pending.pop() {
-        match value {
-            Value::Object(map) if !map.is_empty() => {
-                pending.extend(map.iter().map(|(key, below)| (format!("{path}.{key:?}"), below)));
-            }
-            Value::Array(items) if !items.is_empty() => {
-                let mut seen: HashMap<String, usize> = HashMap::new();
-                for item in items {
-                    let name = if path.ends_with(".\"env\"") { item["name"].to_string() } else { String::new() };
-                    let count = seen.entry(name.clone()).and_modify(|count| *count += 1).or_default();
-                    pending.push((format!("{path}[{name}{count}]"), item));
-                }
-            }
-            leaf => drop(fields.insert(path, leaf.to_string())),
-        }
-    }
-    fields
-}
-
 /// A release's values are part of the object that defines it, or of a ConfigMap. What they do shows in the release.
 pub(super) fn definitions(targets: &[Target]) -> Objects<'_> {
     let built = targets.iter().filter(|target| target.output().is_some());
@@ -169,6 +112,11 @@ fn with_its_values(definition: &NodeRef) -> impl Iterator<Item = (&str, &str)> {
     let references = definition.node().at("spec.valuesFrom").items();
     let own = (definition.text_at("kind"), definition.text_at("metadata.name"));
     references.map(|it| (it.get("kind").text(), it.name())).chain([own]).map(|(kind, name)| (kind, without_hash(name)))
+}
+
+fn normalised(mut object: Value) -> Value {
+    normalise(&mut object);
+    object
 }
 
 /// Leaves out what follows from a change without being one: the hash in a generated name, a chart's checksum of a ConfigMap,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::candidate::{Candidate, Stage};
 use super::outputs::{self, Comparison};
+use super::random::RandomFields;
 use super::users::Users;
 use super::{reason, round};
 use crate::judge::PlannedEdit;
@@ -105,9 +106,12 @@ impl<'a, 'v> Proof<'a, 'v> {
     }
 
     /// The fields that differ from one build of a target to the next, with no edit at all. Only Helm prints such.
-    fn random_fields(&self, target: &Target) -> outputs::RandomFields {
+    fn random_fields(&self, target: &Target) -> RandomFields {
         let Checkout { store, builds, .. } = &self.before.checkout;
         let build = target.build.as_ref().filter(|build| build.program != Program::Kustomize);
-        build.and_then(|build| builds.run_twice(build, store)).map(outputs::RandomFields::between).unwrap_or_default()
+        let Some([first, second]) = build.and_then(|build| builds.run_twice(build, store)) else {
+            return RandomFields::default();
+        };
+        RandomFields::between(&outputs::objects_in(&first), &outputs::objects_in(&second))
     }
 }
