@@ -248,3 +248,33 @@ fn a_random_word_hides_no_change_to_the_rest_of_its_field() {
         assert!(project.read(VALUES).contains("threshold: 3"), "{text}");
     }
 }
+
+#[test]
+fn values_that_a_template_uses_only_in_a_cluster_are_left() {
+    for condition in
+        [".Release.IsUpgrade", ".Capabilities.APIVersions.Has \"a/v1\"", "lookup \"v1\" \"Secret\" \"a\" \"b\""]
+    {
+        let project = gitops!();
+        let template = |text| format!("{{{{- if {condition} }}}}\n{}{{{{- end }}}}\n", watchdog(text));
+        project.edit(VALUES, "threshold: 3", "threshold: 1").write(OTHER_MAP, &template("FAILURES"));
+        is_withheld(&project, "fix", "asks about the cluster");
+        project.write(OTHER_MAP, &template("{{ .Values.role }}")).run("fix");
+        assert!(project.read(VALUES).contains("threshold: 3"), "{condition}");
+    }
+}
+
+#[test]
+fn a_chart_is_left_until_every_release_of_it_is_built() {
+    let listed = "targets: [{path: charts/researcher, values: [charts/researcher/values-stage.yaml]}]\n";
+    let project = gitops!();
+    project
+        .edit(VALUES, "threshold: 3", "threshold: 1")
+        .write("charts/researcher/values-stage.yaml", "watchdog: true\n");
+    assert!(project.found("").contains(&"not-checked charts/researcher/values-stage.yaml: watchdog: true".into()));
+    is_withheld(&project, "fix", "a values file that no target uses");
+
+    project.write("clusters/set.yaml", &application_set("{clusters: {}}", "charts/researcher"));
+    is_withheld(&project, "fix", "a target that was not built");
+    project.write("plimsoll.yaml", listed).run("fix");
+    assert!(project.read(VALUES).contains("threshold: 3"));
+}

@@ -11,6 +11,7 @@ mod reason;
 mod round;
 mod run;
 mod strays;
+mod unrendered;
 mod users;
 mod whole;
 

@@ -5,6 +5,8 @@ use crate::syntax::edit::rewrite::EditObstacle;
 pub(super) const ANCHOR: &str = "other places use the same text through an anchor, and would change too";
 pub(super) const BREAKS: &str = "a target that uses this text would no longer build";
 pub(super) const COMMENT: &str = "a comment would be lost";
+pub(super) const CONDITIONAL: &str =
+    "a template that asks about the cluster or an upgrade uses these values, and no build shows all that it makes";
 pub(super) const HARMFUL: &str = "the value that it writes would break another rule";
 pub(super) const INVALID: &str = "the API server would refuse the result";
 pub(super) const JSON: &str = "a JSON file takes no second document";
@@ -16,6 +18,8 @@ pub(super) const MISSES: &str =
     "the build would change in other ways too, or not as it should: a patch or a template may rely on this text";
 pub(super) const MISSPELT: &str = "a misspelt field stands there already, and must be renamed first";
 pub(super) const NO_TOP: &str = "no git repository or profile marks the top of this tree, and the folders above are too large to search for others that use this text";
+pub(super) const OTHER_VALUES: &str =
+    "the chart has a values file that no target uses, so what the edit does with those values is not known";
 pub(super) const OUTSIDE: &str = "the file is a link out of the repository, where others may use it";
 pub(super) const REACHES_OTHERS: &str = "it would also change another target, which does not need this edit";
 pub(super) const REACHES_PLAIN: &str = "it would also change an agent in plain files, which does not need this edit";

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::candidate::Candidate;
 use super::reason;
 use super::strays::{Strays, removes_variable};
+use super::unrendered::Unrendered;
 use crate::judge::PlannedEdit;
 use crate::store::{FileId, Source, paths};
 use crate::targets::{BuildState, Target};
@@ -22,6 +23,7 @@ pub(super) struct Users<'v> {
     /// The names of the files with an object of an agent that is deployed as it is written.
     of_plain_agents: HashSet<&'v str>,
     strays: OnceLock<Strays<'v>>,
+    unrendered: Unrendered<'v>,
 }
 
 impl<'v> Users<'v> {
@@ -30,12 +32,16 @@ impl<'v> Users<'v> {
         let files_of = |target: &'v Target| target.inputs.used.iter().filter_map(|path| Some(store.get(path)?.id));
         let deployed = || verdict.targets.iter().enumerate().filter(|(_, target)| !target.is_redundant);
         let (mut targets, mut within_reach) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        let listed: HashSet<_> = verdict.targets.iter().filter(|it| it.is_in_profile()).map(|it| &it.folder).collect();
         for (position, target) in deployed() {
             files_of(target).for_each(|file| targets.entry(file).or_default().push(position));
             if target.output().is_none() && !target.reach.is_empty() {
                 // Under an ApplicationSet that adds nothing, a kustomization builds as it does alone, and a chart does not.
+                // What it makes of a chart is known only where a profile lists that.
+                let is_unlisted_chart =
+                    |other: &Target| other.local_release().is_some() && !listed.contains(&other.folder);
                 let may_differ =
-                    |other: &Target| other.is_guessed_release() || matches!(target.state, BuildState::Failed(_));
+                    |other: &Target| is_unlisted_chart(other) || matches!(target.state, BuildState::Failed(_));
                 let reached =
                     deployed().map(|(_, other)| other).filter(|other| target.may_deploy(other) && may_differ(other));
                 within_reach.extend(reached.flat_map(files_of));
@@ -52,7 +58,8 @@ impl<'v> Users<'v> {
             names.entry(member.file.id).or_default().push(&*member.file.source);
         }
         let (of_plain_agents, strays) = Default::default();
-        let mut users = Self { verdict, targets, within_reach, names, of_plain_agents, strays };
+        let unrendered = Unrendered::of(verdict);
+        let mut users = Self { verdict, targets, within_reach, names, of_plain_agents, strays, unrendered };
         let plain =
             verdict.files_of_agents.iter().filter(|(workload, _)| users.is_plain(workload.id, &workload.source));
         users.of_plain_agents = plain.map(|(_, name)| name.as_str()).collect();
@@ -91,6 +98,10 @@ impl<'v> Users<'v> {
             || (self.within_reach.contains(&id) && !is_plain_edit)
         {
             return Some(reason::UNPROVEN);
+        }
+        let users = self.targets_of(id).map(|position| &self.verdict.targets[position]);
+        if let Some(reason) = self.unrendered.objection(edit, users) {
+            return Some(reason);
         }
         let is_user = |source: &&&Source| {
             self.of_plain_agents.contains(&*source.name) || (is_plain_edit && self.is_plain(id, source))

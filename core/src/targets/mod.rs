@@ -238,6 +238,11 @@ impl Target {
         self.definition.is_none() && matches!(self.recipe, Recipe::Helm(_))
     }
 
+    /// Whether it is an entry of a profile's `targets`, and not an object of a deployer.
+    pub fn is_in_profile(&self) -> bool {
+        self.definition.as_ref().is_some_and(|definition| definition.at("kind").is_none())
+    }
+
     pub fn local_release(&self) -> Option<(&Release, &ChartFolder)> {
         match &self.recipe {
             Recipe::Helm(release @ Release { chart: ChartSource::Local(chart), .. }) => Some((release, chart)),

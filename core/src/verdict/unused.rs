@@ -1,13 +1,14 @@
 //! What lies in an agent's chart, and was in no build.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Occurrence, Ruling};
 use crate::engine::RuleSet;
 use crate::model::mentions_platform;
 use crate::rules::not_checked::{self, Gap};
 use crate::spec::Profile;
-use crate::store::{Interest, paths};
+use crate::store::{Interest, Store, paths};
 use crate::targets::{ChartFolder, Target};
 use crate::trace::Tracer;
 
@@ -23,16 +24,15 @@ pub(super) fn rule(tracer: &Tracer<'_>, rulings: &[Ruling]) -> Ruling {
             charts.entry(&chart.folder).or_insert((chart, Vec::new())).1.push((target, one));
         }
     }
-    let deployed = tracer.targets.iter().filter(|target| !target.is_redundant);
-    let used: HashSet<_> = deployed.flat_map(|target| &target.inputs.used).collect();
+    let unused = unused_values(tracer.store, tracer.targets, charts.values().map(|(chart, _)| *chart));
+    let mut unused: HashMap<_, _> = unused.into_iter().map(|(chart, paths)| (&chart.folder, paths)).collect();
 
     let mut ruling = Ruling::default();
     for (chart, releases) in charts.into_values() {
         let Ok(profile) = tracer.store.profile(&chart.folder) else { continue };
         let targets = || releases.iter().map(|(target, _)| *target);
         let gaps = if releases.iter().any(|(_, one)| !one.agents.is_empty()) {
-            let unused = values_files(tracer, chart).into_iter().filter(|path| !used.contains(path));
-            unused.map(|path| (path, Gap::Values)).collect()
+            unused.remove(&chart.folder).into_iter().flatten().map(|path| (path, Gap::Values)).collect()
         } else if targets().all(|target| leaves_agent_out(tracer, target, &profile)) {
             vec![(chart.main_file(), Gap::SwitchedOff)]
         } else {
@@ -53,19 +53,32 @@ pub(super) fn rule(tracer: &Tracer<'_>, rulings: &[Ruling]) -> Ruling {
     ruling
 }
 
-/// The YAML in a chart's folder that is no object, and sets something that the chart has a default for.
-fn values_files(tracer: &Tracer<'_>, chart: &ChartFolder) -> Vec<String> {
-    let Some(defaults) = tracer.store.root(&chart.defaults()) else { return Vec::new() };
+/// Those of the charts that have values in their folder which no target uses, each with the paths of those.
+pub(crate) fn unused_values<'a>(
+    store: &Store,
+    targets: &[Target],
+    charts: impl Iterator<Item = &'a ChartFolder>,
+) -> Vec<(&'a ChartFolder, Vec<String>)> {
+    let deployed = targets.iter().filter(|target| !target.is_redundant);
+    let used: LazyCell<HashSet<_>, _> = LazyCell::new(|| deployed.flat_map(|target| &target.inputs.used).collect());
+    let unused = |chart| values_files(store, chart).into_iter().filter(|path| !used.contains(path)).collect::<Vec<_>>();
+    charts.map(|chart| (chart, unused(chart))).filter(|(_, paths)| !paths.is_empty()).collect()
+}
+
+/// The YAML in a chart's folder that is no object, and is named as values or sets something that the chart has a default for.
+fn values_files(store: &Store, chart: &ChartFolder) -> Vec<String> {
+    let defaults = store.root(&chart.defaults());
+    let has_default = |key: &str| defaults.as_ref().is_some_and(|defaults| defaults.node().get(key).is_written());
     let holds_values = |path: &String| {
         let below = paths::below(path, &chart.folder).unwrap_or_default();
         paths::is_yaml(below)
             && !NEVER_DEPLOYED.iter().any(|start| below.starts_with(start))
-            && tracer.store.root(path).is_some_and(|root| {
-                root.at("apiVersion").is_none()
-                    && root.node().entries().any(|entry| defaults.node().get(entry.key()).is_written())
+            && store.root(path).is_some_and(|root| {
+                let is_named_so = chart.environments.binary_search(path).is_ok();
+                root.at("apiVersion").is_none() && root.node().entries().any(|it| is_named_so || has_default(it.key()))
             })
     };
-    tracer.store.files_below(&chart.folder).iter().filter(|path| holds_values(path)).cloned().collect()
+    store.files_below(&chart.folder).iter().filter(|path| holds_values(path)).cloned().collect()
 }
 
 /// Whether values that were guessed gave no sign of an agent, though the chart has one.

@@ -1,0 +1,60 @@
+//! What a chart may make that none of its builds shows: with values that no target names, or only in a cluster.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::reason;
+use crate::judge::{PlannedEdit, Syntax};
+use crate::store::{FileId, StoredFile};
+use crate::targets::Target;
+use crate::verdict::{Verdict, unused_values};
+
+/// `helm template` answers these as for a first install in an empty cluster.
+const ASKS_THE_CLUSTER: [&str; 5] =
+    [".Release.IsUpgrade", ".Release.IsInstall", ".Release.Revision", ".Capabilities.APIVersions", "lookup "];
+
+#[derive(Default)]
+pub(super) struct Unrendered<'v> {
+    /// The files of the charts that have values in no build.
+    with_other_values: HashSet<FileId>,
+    /// By a chart's folder, its templates that ask the cluster.
+    conditional: HashMap<&'v str, Vec<Arc<StoredFile>>>,
+}
+
+impl<'v> Unrendered<'v> {
+    pub fn of(verdict: &'v Verdict) -> Self {
+        let store = &verdict.checkout.store;
+        let releases = verdict.targets.iter().filter(|target| !target.is_redundant).filter_map(Target::local_release);
+        let charts: HashMap<_, _> = releases.map(|(_, chart)| (chart.folder.as_str(), chart)).collect();
+        let mut unrendered = Self::default();
+        for (chart, _) in unused_values(store, &verdict.targets, charts.values().copied()) {
+            unrendered.with_other_values.extend(chart.inputs.used.iter().filter_map(|path| Some(store.get(path)?.id)));
+        }
+        for (folder, chart) in charts {
+            let templates = chart.all_templates().into_iter().filter_map(|(_, path)| store.get(path));
+            unrendered.conditional.insert(folder, templates.filter(|file| asks_the_cluster(file)).collect());
+        }
+        unrendered
+    }
+
+    /// `users` are the targets that use the edited file.
+    pub fn objection<'a>(&self, edit: &PlannedEdit, users: impl Iterator<Item = &'a Target>) -> Option<&'static str> {
+        if self.with_other_values.contains(&edit.file.id) {
+            return Some(reason::OTHER_VALUES);
+        }
+        let charts = users.filter_map(Target::local_release).map(|(_, chart)| chart.folder.as_str());
+        let mut templates = charts.filter_map(|folder| self.conditional.get(folder)).flatten();
+        (edit.syntax == Syntax::Yaml && templates.any(|template| reads(template, edit))).then_some(reason::CONDITIONAL)
+    }
+}
+
+fn asks_the_cluster(template: &StoredFile) -> bool {
+    template.template().actions.iter().any(|action| ASKS_THE_CLUSTER.iter().any(|words| action.code.contains(words)))
+}
+
+/// Any key of the path may be the first of the values, which may stand inside a release's definition or under a subchart's name.
+fn reads(template: &StoredFile, edit: &PlannedEdit) -> bool {
+    let uses = template.source.text.split(".Values.").skip(1);
+    let mut keys = uses.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+    keys.any(|key| !key.is_empty() && edit.at.0.iter().any(|step| step.name() == key))
+}
