@@ -258,9 +258,19 @@ fn values_that_a_template_uses_only_in_a_cluster_are_left() {
         let template = |text| format!("{{{{- if {condition} }}}}\n{}{{{{- end }}}}\n", watchdog(text));
         project.edit(VALUES, "threshold: 3", "threshold: 1").write(OTHER_MAP, &template("FAILURES"));
         is_withheld(&project, "fix", "asks about the cluster");
-        project.write(OTHER_MAP, &template("{{ .Values.role }}")).run("fix");
+        project.write(OTHER_MAP, &template("{{ .Values.liveness.path }}")).run("fix");
         assert!(project.read(VALUES).contains("threshold: 3"), "{condition}");
     }
+}
+
+#[test]
+fn a_schema_or_a_mere_word_holds_no_fix_back() {
+    let project = gitops!();
+    project.write("charts/researcher/values.schema.yaml", "type: object\n");
+    let words = "{{- /* no lookup here */}}\n{{- $wait := printf \"until nslookup or lookup %s\" .Values.role }}\n";
+    project.write(TEMPLATE, &(words.to_owned() + &project.read(TEMPLATE)));
+    project.edit(VALUES, "threshold: 3", "threshold: 1").run("fix");
+    assert_eq!(project.found(""), [""; 0]);
 }
 
 #[test]

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::reason;
 use crate::judge::{PlannedEdit, Syntax};
 use crate::store::{FileId, StoredFile};
+use crate::syntax::template::TemplateAction;
 use crate::targets::Target;
 use crate::verdict::{Verdict, unused_values};
 
-/// `helm template` answers these as for a first install in an empty cluster.
-const ASKS_THE_CLUSTER: [&str; 5] =
-    [".Release.IsUpgrade", ".Release.IsInstall", ".Release.Revision", ".Capabilities.APIVersions", "lookup "];
+/// `helm template` answers these, and `lookup`, as for a first install in an empty cluster.
+const ASKS_THE_CLUSTER: [&str; 4] =
+    [".Release.IsUpgrade", ".Release.IsInstall", ".Release.Revision", ".Capabilities.APIVersions"];
 
 #[derive(Default)]
 pub(super) struct Unrendered<'v> {
@@ -32,7 +33,8 @@ impl<'v> Unrendered<'v> {
         }
         for (folder, chart) in charts {
             let templates = chart.all_templates().into_iter().filter_map(|(_, path)| store.get(path));
-            unrendered.conditional.insert(folder, templates.filter(|file| asks_the_cluster(file)).collect());
+            let conditional = templates.filter(|file| file.template().actions.iter().any(asks_the_cluster));
+            unrendered.conditional.insert(folder, conditional.collect());
         }
         unrendered
     }
@@ -48,13 +50,16 @@ impl<'v> Unrendered<'v> {
     }
 }
 
-fn asks_the_cluster(template: &StoredFile) -> bool {
-    template.template().actions.iter().any(|action| ASKS_THE_CLUSTER.iter().any(|words| action.code.contains(words)))
+fn asks_the_cluster(action: &TemplateAction) -> bool {
+    let is_call = action.has_word("lookup") && action.strings().all(|text| !text.contains("lookup"));
+    !action.code.starts_with("/*") && (is_call || ASKS_THE_CLUSTER.iter().any(|field| action.code.contains(field)))
 }
 
-/// Any key of the path may be the first of the values, which may stand inside a release's definition or under a subchart's name.
+/// Whether it names the edited value, or one above or below that.
 fn reads(template: &StoredFile, edit: &PlannedEdit) -> bool {
-    let uses = template.source.text.split(".Values.").skip(1);
-    let mut keys = uses.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
-    keys.any(|key| !key.is_empty() && edit.at.0.iter().any(|step| step.name() == key))
+    // Values may stand inside a release's definition, or under a subchart's name.
+    let is_at =
+        |keys: &[&str], start: usize| keys.iter().zip(&edit.at.0[start..]).all(|(key, step)| *key == step.name());
+    let mut uses = template.template().actions.iter().flat_map(TemplateAction::values);
+    uses.any(|keys| (0..edit.at.0.len()).any(|start| is_at(&keys, start)))
 }

@@ -88,9 +88,7 @@ impl ChartFolder {
         }
         if below.starts_with("templates/") {
             self.templates.push(path.into());
-        } else if stem
-            .is_some_and(|stem| !stem.contains('/') && (stem.starts_with("values-") || stem.starts_with("values.")))
-        {
+        } else if stem.is_some_and(is_environment) {
             self.environments.push(path.into());
         }
     }
@@ -151,4 +149,9 @@ impl ChartFolder {
         let all = own.chain(below.map(|(name, path)| (format!("/charts/{name}"), path)));
         all.map(|(name, path)| (format!("{}{name}", self.name), path)).collect()
     }
+}
+
+/// By a file's path in its chart, without the extension.
+fn is_environment(stem: &str) -> bool {
+    !stem.contains('/') && stem != "values.schema" && (stem.starts_with("values-") || stem.starts_with("values."))
 }
