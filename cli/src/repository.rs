@@ -9,13 +9,15 @@ use anyhow::Result;
 use ignore::gitignore::Gitignore;
 use ignore::{WalkBuilder, WalkState};
 use plimsoll_core::Source;
-use plimsoll_core::store::selection::{is_searched, is_usually_ignored};
+use plimsoll_core::store::selection::{is_searched, is_usually_ignored, is_worth_reading};
 use plimsoll_core::store::{Beyond, Entry, Interest, Repository};
 
 use crate::args::Inputs;
 use crate::files::{self, STDIN, absolute, with_slashes};
 use crate::surroundings;
 use crate::walk::{self, git_top};
+
+const HELM_IGNORE: &str = ".helmignore";
 
 pub struct Disk {
     here: PathBuf,
@@ -90,7 +92,7 @@ impl Repository for Disk {
     fn files_below(&self, folder: &str) -> Vec<String> {
         let mut walk = WalkBuilder::new(folder);
         walk.standard_filters(false)
-            .add_custom_ignore_filename(".helmignore")
+            .add_custom_ignore_filename(HELM_IGNORE)
             .add_custom_ignore_filename(".sourceignore");
         walk.filter_entry(|entry| {
             entry.file_name().to_str().is_some_and(|name| is_searched(name) && !is_usually_ignored(name))
@@ -113,7 +115,14 @@ impl Repository for Disk {
                 _ => {}
             }
         }
+        // A `.helmignore` often keeps each environment's values out of the package, and they are deployed all the same.
+        if is_within && Path::new(folder).join(HELM_IGNORE).is_file() {
+            let beside = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+            let beside = beside.filter(|path| is_worth_reading(path)).map(|path| with_slashes(&path));
+            files.extend(beside.filter(|path| self.entry(path) == Entry::File));
+        }
         files.sort();
+        files.dedup();
         files
     }
 

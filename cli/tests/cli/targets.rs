@@ -618,3 +618,11 @@ fn without_git_the_profile_marks_the_top() {
     let output = command.arg("check").current_dir(project.path("decomposer/base")).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("--> ../prod/deployment.yaml:14"));
 }
+
+#[test]
+fn values_that_helm_does_not_package_are_still_an_environment() {
+    let project = gitops!();
+    project.remove("clusters").write("charts/researcher/.helmignore", "values-*.yaml\n");
+    project.append(PROD_VALUES, "serviceAccount: admin\n");
+    assert_eq!(project.found("charts -n agents"), [format!("service-account {PROD_VALUES}: serviceAccount: admin")]);
+}
