@@ -95,9 +95,8 @@ test("the page and the command agree on the repositories of the acceptance cases
   }
 });
 
-test("the API gives the command's findings, field for field", async ({ page, site }, info) => {
+test("the API gives the command's findings, field for field", async ({ page, site, scratch: folder }) => {
   test.slow();
-  const folder = info.outputPath("fixtures");
   await page.goto("icon.svg");
   const api = await page.evaluateHandle(
     async (url) => ((await import(url)) as typeof Api).load(),
@@ -108,6 +107,8 @@ test("the API gives the command's findings, field for field", async ({ page, sit
     const all = paths
       .filter((path) => /\.(ya?ml|json)$/.test(path))
       .map((path) => ({ name: `${name}/${path}`, text: readFileSync(join(folder, name, path), "utf8") }));
+    // The command offers a fix only if it suits the whole repository, so it must see no more files than the API.
+    execFileSync("git", ["init", "--quiet", join(folder, name)]);
     const profile = all.find((file) => file.name === `${name}/plimsoll.yaml`);
     const input = { files: all.filter((file) => file !== profile), options: { profile: profile?.text ?? "" } };
     const report = await api.evaluate(({ check }, { files, options }) => check(files, options), input);
