@@ -6,13 +6,17 @@ use std::collections::HashSet;
 
 use crate::judge::PlannedEdit;
 use crate::model::without_hash;
-use crate::store::Source;
+use crate::store::{FileId, Memo, Source};
 use crate::syntax::Step;
 use crate::targets::may_define_target;
 use crate::verdict::Verdict;
 
-/// The words of their files, among which are their names.
-pub(super) struct Strays<'v>(HashSet<&'v str>);
+pub(super) struct Strays<'v> {
+    /// The words of their files, among which are their names.
+    words: HashSet<&'v str>,
+    /// Whether a document loads one. It may have thousands of edits.
+    served: Memo<(FileId, usize, usize), bool>,
+}
 
 impl<'v> Strays<'v> {
     /// `in_use` are the names of the files that an agent in plain files is known to take an object from.
@@ -30,15 +34,21 @@ impl<'v> Strays<'v> {
             });
         }
         let ends_name = |c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.';
-        Self(maps.into_iter().flat_map(|map| map.text.split(ends_name)).filter(|word| !word.is_empty()).collect())
+        let words = maps.into_iter().flat_map(|map| map.text.split(ends_name)).filter(|word| !word.is_empty());
+        Self { words: words.collect(), served: Memo::default() }
     }
 
     /// Whether the workload that `intent` edits loads a ConfigMap of a stray's name.
     pub fn may_serve(&self, intent: &PlannedEdit) -> bool {
-        let document = intent.file.roots().iter().find(|root| root.document.range == intent.document);
+        !self.words.is_empty() && self.served.get(&intent.document_id(), || self.is_loaded_by(intent))
+    }
+
+    fn is_loaded_by(&self, intent: &PlannedEdit) -> bool {
+        let roots = intent.file.roots();
+        let document = roots.get(roots.partition_point(|root| root.document.range.start < intent.document.start));
         let loaded = document.into_iter().flat_map(|root| root.node().descendants());
         let mut names = loaded.filter(|node| node.key() == "configMapRef").map(|node| node.get("name").text());
-        names.any(|name| self.0.contains(without_hash(name)))
+        names.any(|name| self.words.contains(without_hash(name)))
     }
 }
 
