@@ -288,3 +288,16 @@ fn a_chart_is_left_until_every_release_of_it_is_built() {
     project.write("plimsoll.yaml", listed).run("fix");
     assert!(project.read(VALUES).contains("threshold: 3"));
 }
+
+#[test]
+fn two_environments_with_the_same_values_are_each_checked_and_fixed() {
+    let (project, twin) = (gitops!(), "charts/researcher/values-staging.yaml");
+    project
+        .remove("clusters")
+        .append(PROD_VALUES, "liveness: {threshold: 1}\n")
+        .write(twin, &project.read(PROD_VALUES));
+    let expected = [PROD_VALUES, twin].map(|file| format!("probe-threshold {file}: liveness: {{threshold: 1}}"));
+    assert_eq!(project.found("charts -n agents"), expected);
+    project.run("fix charts -n agents");
+    assert!([PROD_VALUES, twin].iter().all(|file| project.read(file).contains("threshold: 3")));
+}

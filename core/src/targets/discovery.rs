@@ -256,7 +256,7 @@ impl Search<'_> {
         };
         let is_excluded = |path: &str| interest(path) == Interest::Excluded;
         if is_excluded(&target.main_file().unwrap_or(target.folder.clone()))
-            || values.iter().any(|values| matches!(values, Values::File(path) if is_excluded(path)))
+            || values.iter().filter_map(Values::path).any(is_excluded)
         {
             (target.is_named, target.state) = (false, BuildState::NotBuilt(Obstacle::NoBuild, None));
         }
@@ -275,7 +275,9 @@ impl Search<'_> {
             Recipe::Helm(release) => {
                 let home = || store.profile(&target.folder).unwrap_or_default().namespace.clone();
                 let namespace = self.namespace.map(Into::into).or(target.namespace.clone()).unwrap_or_else(home);
-                (Some(Build::helm(release, &namespace, &target.inputs, store)), Vec::new())
+                // Two environments may have the same values today, and each has its own file to check and to fix.
+                let files = release.values.iter().filter_map(Values::path).map(String::from).collect();
+                (Some(Build::helm(release, &namespace, &target.inputs, store)), files)
             }
             Recipe::Files(paths) => (None, paths.clone()),
             Recipe::Unknown => (None, target.definition.iter().map(|site| site.node().to_json().to_string()).collect()),

@@ -94,6 +94,12 @@ pub(crate) enum Values {
     Parameter(NodeRef),
 }
 
+impl Values {
+    fn path(&self) -> Option<&str> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+}
+
 impl Release {
     fn new(chart: ChartSource, name: String, values: Vec<Values>) -> Self {
         Self { chart, name, values, capabilities: Vec::new() }
@@ -191,11 +197,7 @@ impl Target {
                 if let ChartSource::Local(chart) = &release.chart {
                     inputs.include(&chart.inputs);
                 }
-                for values in &release.values {
-                    if let Values::File(path) = values {
-                        inputs.used.insert(path.clone());
-                    }
-                }
+                inputs.used.extend(release.values.iter().filter_map(Values::path).map(String::from));
             }
             Recipe::Files(files) => inputs.used.extend(files.iter().cloned()),
             Recipe::Unknown => {}
