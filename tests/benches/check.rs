@@ -22,11 +22,14 @@ fn measure(command: &Command, folder: &Path, agents: usize) -> Cost {
 
 fn main() {
     require!("conftest", "time");
-    let [small, large] = [1_000, 10_000].map(|agents| {
-        let folder = tempfile::tempdir().expect("a folder");
-        write_fleet(folder.path(), agents);
-        (folder, agents)
+    // `check` reads what lies beside its input before it offers a fix, so each form of the fleet has a folder of its own.
+    let [(small, short), (large, long)] = [1_000, 10_000].map(|agents| {
+        let [folder, other] = [(); 2].map(|()| tempfile::tempdir().expect("a folder"));
+        std::fs::write(other.path().join("stream.yaml"), write_fleet(folder.path(), agents)).expect("a file");
+        ((folder, agents), (other, agents))
     });
+    let doubled = (tempfile::tempdir().expect("a folder"), 1_000);
+    std::fs::write(doubled.0.path().join("stream.yaml"), write_fleet(doubled.0.path(), doubled.1)).expect("a file");
     let mut conftest = Command::new("conftest");
     conftest
         .args(["test", "--namespace=standard", "--policy"])
@@ -52,11 +55,13 @@ fn main() {
         (&with_none, &small),
         (&with_ten, &small),
         (&folders, &large),
-        (&stream, &small),
-        (&stream, &large),
+        (&folders, &doubled),
+        (&stream, &short),
+        (&stream, &long),
     ];
     let round = || runs.map(|(command, (folder, agents))| measure(command, folder.path(), *agents));
-    let [theirs, folders, with_none, with_ten, more_folders, stream, longer_stream] = Cost::medians(ROUNDS, round);
+    let [theirs, folders, with_none, with_ten, more_folders, in_larger, stream, longer_stream] =
+        Cost::medians(ROUNDS, round);
 
     let row = |what: &str, cost: Cost, ratio: String| println!("| {what} | {cost} | {ratio} |");
     let growth = |large: Cost, small: Cost| format!("{:.1} times the time for 1,000", large.seconds / small.seconds);
@@ -72,6 +77,11 @@ fn main() {
         "the same with ten rules of its own",
         with_ten,
         format!("{:.2} times the time without", with_ten.seconds / with_none.seconds),
+    );
+    row(
+        "plimsoll, 1,000 in folders, with 1,000 more beside them",
+        in_larger,
+        format!("{:.0} times as fast as conftest", theirs.seconds / in_larger.seconds),
     );
     row("plimsoll, 10,000 in folders", more_folders, growth(more_folders, folders));
     row("plimsoll, 1,000 in one stream", stream, String::new());

@@ -23,7 +23,6 @@ spec:
 fn repository() -> tempfile::TempDir {
     let folder = tempfile::tempdir().expect("a folder");
     fleet::write_fleet(folder.path(), AGENTS);
-    std::fs::remove_file(folder.path().join("stream.yaml")).expect("the stream");
     assert!(Command::new("git").args(["init", "--quiet"]).arg(folder.path()).status().expect("git").success());
     folder
 }

@@ -37,7 +37,9 @@ fn fleet(agents: usize, is_helm: bool) -> Fleet {
         let own = folder.path().join(&name);
         let faulty = if is_helm {
             copy(&example.join("charts/researcher"), &own, "researcher", &name);
-            fs::copy(own.join("values-prod.yaml"), own.join("values-staging.yaml")).expect("a file");
+            // Builds of the same text would be run only once.
+            let prod = fs::read_to_string(own.join("values-prod.yaml")).expect("a file");
+            fs::write(own.join("values-staging.yaml"), prod.replace("prod", "staging")).expect("a file");
             own.join("values.yaml")
         } else {
             copy(&example.join("decomposer"), &own, "decomposer", &name);

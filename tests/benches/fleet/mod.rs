@@ -7,8 +7,8 @@ use plimsoll_tests::samples;
 
 pub const OWN_RULES: &str = "examples/own-rules/plimsoll.yaml";
 
-/// Writes `fleet/agent-N/k8s/` and `stream.yaml`. One agent in twenty has a fault that both tools find.
-pub fn write_fleet(folder: &Path, agents: usize) {
+/// Writes `fleet/agent-N/k8s/`, and gives the same as one stream. One agent in twenty has a fault that both tools find.
+pub fn write_fleet(folder: &Path, agents: usize) -> String {
     let mut agent = Agent::new("name-0", "planner");
     agent.spec.model_name = Some("gpt-4o".into());
     agent
@@ -33,5 +33,5 @@ pub fn write_fleet(folder: &Path, agents: usize) {
             stream.extend(["---\n", &text]);
         }
     }
-    std::fs::write(folder.join("stream.yaml"), stream).expect("a file");
+    stream
 }
