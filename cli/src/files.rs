@@ -1,6 +1,6 @@
 //! Paths, and reading one file.
 
-use std::fs::{File, Metadata};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read as _};
 use std::path::{Component, Path, PathBuf};
 
@@ -25,6 +25,12 @@ pub fn absolute(here: &Path, path: &Path) -> PathBuf {
 
 pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// What lies directly in a folder. Nothing, if it cannot be read.
+pub fn entries_of(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
+    entries.map(move |entry| folder.join(entry.file_name()))
 }
 
 /// Reads a file or standard input.

@@ -15,7 +15,7 @@ use plimsoll_core::{CheckOptions, Role, Source};
 use rayon::prelude::*;
 
 use crate::args::Inputs;
-use crate::files::{STDIN, absolute, read, with_slashes};
+use crate::files::{STDIN, absolute, entries_of, read, with_slashes};
 use crate::walk::{self, walk};
 
 /// The files whose names are not UTF-8, by what findings call them.
@@ -121,9 +121,4 @@ impl OddNames {
     pub fn path_of(&self, source: &Source) -> PathBuf {
         self.0.get(&source.name).cloned().unwrap_or_else(|| source.name.clone().into())
     }
-}
-
-fn entries_of(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
-    let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
-    entries.map(move |entry| folder.join(entry.file_name()))
 }

@@ -13,7 +13,7 @@ use plimsoll_core::store::selection::{is_searched, is_usually_ignored, is_worth_
 use plimsoll_core::store::{Beyond, Entry, Interest, Repository};
 
 use crate::args::Inputs;
-use crate::files::{self, STDIN, absolute, with_slashes};
+use crate::files::{self, STDIN, absolute, entries_of, with_slashes};
 use crate::surroundings;
 use crate::walk::{self, git_top};
 
@@ -117,8 +117,8 @@ impl Repository for Disk {
         }
         // A `.helmignore` often keeps each environment's values out of the package, and they are deployed all the same.
         if is_within && Path::new(folder).join(HELM_IGNORE).is_file() {
-            let beside = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-            let beside = beside.filter(|path| is_worth_reading(path)).map(|path| with_slashes(&path));
+            let beside =
+                entries_of(folder.into()).filter(|path| is_worth_reading(path)).map(|path| with_slashes(&path));
             files.extend(beside.filter(|path| self.entry(path) == Entry::File));
         }
         files.sort();

@@ -6,7 +6,7 @@ use ignore::WalkBuilder;
 use plimsoll_core::store::selection::{is_searched, is_usually_ignored, is_worth_reading};
 use plimsoll_core::store::{Beyond, is_profile};
 
-use crate::files::with_slashes;
+use crate::files::{entries_of, with_slashes};
 
 /// A folder with more files and folders than this, outside any git repository, is not taken for one project.
 const MAX_ENTRIES: usize = 20_000;
@@ -76,5 +76,5 @@ fn has_manifests(folder: &Path) -> bool {
 }
 
 fn has_file(folder: &Path, fits: impl Fn(&Path) -> bool) -> bool {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| fits(&entry.path()))
+    entries_of(folder.into()).any(|entry| fits(&entry))
 }
