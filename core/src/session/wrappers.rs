@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Session, SessionOptions};
 use crate::engine::Finding;
-use crate::fix::{FixSelection, Withheld, promise, repair};
+use crate::fix::{FixSelection, Withheld, repair};
 use crate::spec::Profile;
 use crate::store::{Layout, ProfileChoice, Source};
 use crate::unit::CheckOptions;
@@ -43,7 +43,7 @@ pub struct Changed {
 
 /// Checks files against the standard. Whatever is wrong with them, it is a finding and never a failure.
 pub fn check(sources: &[Source], profile: &Profile, options: &CheckOptions) -> Report {
-    report(&session(sources, profile, options))
+    session(sources, profile, options).check_what_it_can().report()
 }
 
 /// Fixes what can be fixed. Running it again on the result changes nothing.
@@ -58,7 +58,8 @@ pub fn fix(sources: &[Source], profile: &Profile, options: &FixOptions) -> Fixed
             repair.changed.iter().find(|file| file.source.name == given.name && file.source.text == given.text)?;
         Some(Changed { source, text: file.text.clone(), before_removals: file.before_removals.clone() })
     });
-    Fixed { changed: changed.collect(), applied: repair.applied, report: report(&session), withheld: repair.withheld }
+    let report = session.check_what_it_can().report();
+    Fixed { changed: changed.collect(), applied: repair.applied, report, withheld: repair.withheld }
 }
 
 /// With its profile given, a session refuses nothing.
@@ -66,10 +67,4 @@ fn session(sources: &[Source], profile: &Profile, options: &CheckOptions) -> Ses
     let profile = ProfileChoice::Given(Arc::new(profile.clone()));
     let options = SessionOptions { check: options.clone(), profile, ..SessionOptions::default() };
     Session::in_memory(sources.to_vec(), Layout::OneRepository, options)
-}
-
-fn report(session: &Session) -> Report {
-    let mut verdict = session.judge_what_it_can();
-    promise(&mut verdict);
-    verdict.report()
 }
