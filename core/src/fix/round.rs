@@ -9,7 +9,7 @@ use super::candidate::{Candidate, Stage};
 use super::draft::{Complaint, Draft};
 use super::faults::object_of;
 use super::{lines, reason};
-use crate::judge::{PlannedEdit, Syntax};
+use crate::judge::{DocumentId, PlannedEdit, Syntax};
 use crate::parallel::map_each;
 use crate::store::FileId;
 use crate::syntax::edit::rewrite::EditRequest;
@@ -47,9 +47,6 @@ pub(super) fn run(candidates: &[&Candidate<'_>], stage: Stage) -> Edited {
     }
     Edited { texts: round.texts(), progress: round.states }
 }
-
-/// A document's file, and where it starts and ends there.
-type DocumentId = (FileId, usize, usize);
 
 /// Whether one document lies in another, as an inline patch does. The first must not start later.
 pub(super) fn overlap(first: DocumentId, second: DocumentId) -> bool {

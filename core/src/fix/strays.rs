@@ -4,9 +4,9 @@
 
 use std::collections::HashSet;
 
-use crate::judge::PlannedEdit;
+use crate::judge::{DocumentId, PlannedEdit};
 use crate::model::without_hash;
-use crate::store::{FileId, Memo, Source};
+use crate::store::{Memo, Source};
 use crate::syntax::Step;
 use crate::targets::may_define_target;
 use crate::verdict::Verdict;
@@ -15,7 +15,7 @@ pub(super) struct Strays<'v> {
     /// The words of their files, among which are their names.
     words: HashSet<&'v str>,
     /// Whether a document loads one. It may have thousands of edits.
-    served: Memo<(FileId, usize, usize), bool>,
+    served: Memo<DocumentId, bool>,
 }
 
 impl<'v> Strays<'v> {

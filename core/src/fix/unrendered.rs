@@ -8,7 +8,7 @@ use crate::judge::{PlannedEdit, Syntax};
 use crate::store::{FileId, StoredFile};
 use crate::syntax::template::TemplateAction;
 use crate::targets::Target;
-use crate::verdict::{Verdict, unused_values};
+use crate::verdict::{UnusedValues, Verdict};
 
 /// `helm template` answers these, and `lookup`, as for a first install in an empty cluster.
 const ASKS_THE_CLUSTER: [&str; 4] =
@@ -27,11 +27,11 @@ impl<'v> Unrendered<'v> {
         let store = &verdict.checkout.store;
         let releases = verdict.targets.iter().filter(|target| !target.is_redundant).filter_map(Target::local_release);
         let charts: HashMap<_, _> = releases.map(|(_, chart)| (chart.folder.as_str(), chart)).collect();
-        let mut unrendered = Self::default();
-        for (chart, _) in unused_values(store, &verdict.targets, charts.values().copied()) {
-            unrendered.with_other_values.extend(chart.inputs.used.iter().filter_map(|path| Some(store.get(path)?.id)));
-        }
+        let (mut unrendered, unused) = (Self::default(), UnusedValues::new(store, &verdict.targets));
         for (folder, chart) in charts {
+            if !unused.of(chart).is_empty() {
+                unrendered.with_other_values.extend(chart.inputs.used_files(store));
+            }
             let templates = chart.all_templates().into_iter().filter_map(|(_, path)| store.get(path));
             let conditional = templates.filter(|file| file.template().actions.iter().any(asks_the_cluster));
             unrendered.conditional.insert(folder, conditional.collect());

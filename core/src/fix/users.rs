@@ -28,29 +28,10 @@ pub(super) struct Users<'v> {
 
 impl<'v> Users<'v> {
     pub fn new(verdict: &'v Verdict) -> Self {
-        let store = &verdict.checkout.store;
-        let files_of = |target: &'v Target| target.inputs.used.iter().filter_map(|path| Some(store.get(path)?.id));
-        let deployed = || verdict.targets.iter().enumerate().filter(|(_, target)| !target.is_redundant);
-        let (mut targets, mut within_reach) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
-        let listed: HashSet<_> = verdict.targets.iter().filter(|it| it.is_in_profile()).map(|it| &it.folder).collect();
-        for (position, target) in deployed() {
-            files_of(target).for_each(|file| targets.entry(file).or_default().push(position));
-            if target.output().is_none() && !target.reach.is_empty() {
-                // Under an ApplicationSet that adds nothing, a kustomization builds as it does alone, and a chart does not.
-                // What it makes of a chart is known only where a profile lists that.
-                let is_unlisted_chart =
-                    |other: &Target| other.local_release().is_some() && !listed.contains(&other.folder);
-                let may_differ =
-                    |other: &Target| is_unlisted_chart(other) || matches!(target.state, BuildState::Failed(_));
-                let reached =
-                    deployed().map(|(_, other)| other).filter(|other| target.may_deploy(other) && may_differ(other));
-                within_reach.extend(reached.flat_map(files_of));
-                if adds_to_kustomization(target) {
-                    // The folder may be a base, which is built only as a part of other targets.
-                    let is_reached = |path: &String| target.reach.iter().any(|top| paths::below(path, top).is_some());
-                    let sharing = deployed().filter(|(_, other)| other.inputs.used.iter().any(is_reached));
-                    within_reach.extend(sharing.flat_map(|(_, other)| files_of(other)));
-                }
+        let mut targets = HashMap::<_, Vec<_>>::new();
+        for (position, target) in verdict.targets.iter().enumerate().filter(|(_, target)| !target.is_redundant) {
+            for file in target.inputs.used_files(&verdict.checkout.store) {
+                targets.entry(file).or_default().push(position);
             }
         }
         let mut names: HashMap<_, Vec<_>> = HashMap::new();
@@ -58,7 +39,7 @@ impl<'v> Users<'v> {
             names.entry(member.file.id).or_default().push(&*member.file.source);
         }
         let (of_plain_agents, strays) = Default::default();
-        let unrendered = Unrendered::of(verdict);
+        let (within_reach, unrendered) = (within_reach(verdict), Unrendered::of(verdict));
         let mut users = Self { verdict, targets, within_reach, names, of_plain_agents, strays, unrendered };
         let plain =
             verdict.files_of_agents.iter().filter(|(workload, _)| users.is_plain(workload.id, &workload.source));
@@ -109,6 +90,28 @@ impl<'v> Users<'v> {
         let unwilling = self.names.get(&id)?.iter().filter(is_user).find(|source| !wanted_as.contains(&source.name))?;
         Some(if unwilling.name == edit.file.source.name { reason::REACHES_PLAIN } else { reason::LINKED })
     }
+}
+
+fn within_reach(verdict: &Verdict) -> HashSet<FileId> {
+    let deployed = || verdict.targets.iter().filter(|target| !target.is_redundant);
+    let listed: HashSet<_> = verdict.targets.iter().filter(|it| it.is_in_profile()).map(|it| &it.folder).collect();
+    let is_unlisted_chart = |target: &Target| target.local_release().is_some() && !listed.contains(&target.folder);
+
+    let mut files = HashSet::new();
+    for unbuilt in deployed().filter(|target| target.output().is_none() && !target.reach.is_empty()) {
+        let (has_failed, has_patches) =
+            (matches!(unbuilt.state, BuildState::Failed(_)), adds_to_kustomization(unbuilt));
+        // Under an ApplicationSet that adds nothing, a kustomization builds as it does alone. What the set makes of a chart
+        // is known only where a profile lists that.
+        let may_differ = |other: &Target| unbuilt.may_deploy(other) && (has_failed || is_unlisted_chart(other));
+        // The folder may be a base, which is built only as a part of other targets.
+        let is_reached = |path: &String| unbuilt.reach.iter().any(|top| paths::below(path, top).is_some());
+        let may_be_patched = |other: &Target| has_patches && other.inputs.used.iter().any(is_reached);
+        for other in deployed().filter(|other| may_differ(other) || may_be_patched(other)) {
+            files.extend(other.inputs.used_files(&verdict.checkout.store));
+        }
+    }
+    files
 }
 
 /// Whether an ApplicationSet has patches or the like for what it builds.

@@ -17,7 +17,7 @@ use std::collections::HashSet;
 
 pub(crate) use judgement::{Address, Clue, Found, FoundAgent, Judgement};
 pub use judgement::{AgentName, PassedOver};
-pub(crate) use plan::{Plan, PlannedEdit, Syntax};
+pub(crate) use plan::{DocumentId, Plan, PlannedEdit, Syntax};
 
 use self::neighbours::Neighbours;
 use self::stale::RenderedFolders;

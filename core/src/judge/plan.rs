@@ -16,6 +16,9 @@ pub(crate) enum Plan {
     Withheld(&'static str),
 }
 
+/// A document's file, and where it starts and ends there.
+pub(crate) type DocumentId = (FileId, usize, usize);
+
 /// Two are equal if they make one change to one file, under whatever name.
 #[derive(Clone)]
 pub(crate) struct PlannedEdit {
@@ -56,8 +59,7 @@ impl Plan {
 }
 
 impl PlannedEdit {
-    /// Its document, as a file and the start and end in that.
-    pub fn document_id(&self) -> (FileId, usize, usize) {
+    pub fn document_id(&self) -> DocumentId {
         (self.file.id, self.document.start, self.document.end)
     }
 

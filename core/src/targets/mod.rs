@@ -28,7 +28,7 @@ pub(crate) use substitution::with_variables;
 use crate::rules::not_checked::Obstacle;
 use crate::store::node_ref::NodeRef;
 use crate::store::selection::{CHART_FILE, KUSTOMIZATION_FILES};
-use crate::store::{StoredFile, paths};
+use crate::store::{FileId, Store, StoredFile, paths};
 use crate::unit::CheckOptions;
 
 pub(crate) struct Target {
@@ -158,6 +158,11 @@ impl Output {
 }
 
 impl Inputs {
+    /// The files that are judged through the target, under whatever name.
+    pub fn used_files(&self, store: &Store) -> impl Iterator<Item = FileId> {
+        self.used.iter().filter_map(|path| Some(store.get(path)?.id))
+    }
+
     fn add_file(&mut self, path: &str) {
         self.used.insert(path.into());
         self.copied.insert((path.into(), path.into()));

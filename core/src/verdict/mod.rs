@@ -29,7 +29,7 @@ pub use masking::Masks;
 pub(crate) use remedy::{Remedy, TracedEdit};
 pub use report::{Conclusion, Report, TargetStatus, TargetSummary};
 pub use roster::Roster;
-pub(crate) use unused::unused_values;
+pub(crate) use unused::UnusedValues;
 
 use crate::engine::Finding;
 use crate::judge::PassedOver;

@@ -1,7 +1,6 @@
 //! What lies in an agent's chart, and was in no build.
 
-use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::{Occurrence, Ruling};
 use crate::engine::RuleSet;
@@ -24,15 +23,14 @@ pub(super) fn rule(tracer: &Tracer<'_>, rulings: &[Ruling]) -> Ruling {
             charts.entry(&chart.folder).or_insert((chart, Vec::new())).1.push((target, one));
         }
     }
-    let unused = unused_values(tracer.store, tracer.targets, charts.values().map(|(chart, _)| *chart));
-    let mut unused: HashMap<_, _> = unused.into_iter().map(|(chart, paths)| (&chart.folder, paths)).collect();
+    let unused = UnusedValues::new(tracer.store, tracer.targets);
 
     let mut ruling = Ruling::default();
     for (chart, releases) in charts.into_values() {
         let Ok(profile) = tracer.store.profile(&chart.folder) else { continue };
         let targets = || releases.iter().map(|(target, _)| *target);
         let gaps = if releases.iter().any(|(_, one)| !one.agents.is_empty()) {
-            unused.remove(&chart.folder).into_iter().flatten().map(|path| (path, Gap::Values)).collect()
+            unused.of(chart).into_iter().map(|path| (path, Gap::Values)).collect()
         } else if targets().all(|target| leaves_agent_out(tracer, target, &profile)) {
             vec![(chart.main_file(), Gap::SwitchedOff)]
         } else {
@@ -53,16 +51,22 @@ pub(super) fn rule(tracer: &Tracer<'_>, rulings: &[Ruling]) -> Ruling {
     ruling
 }
 
-/// Those of the charts that have values in their folder which no target uses, each with the paths of those.
-pub(crate) fn unused_values<'a>(
-    store: &Store,
-    targets: &[Target],
-    charts: impl Iterator<Item = &'a ChartFolder>,
-) -> Vec<(&'a ChartFolder, Vec<String>)> {
-    let deployed = targets.iter().filter(|target| !target.is_redundant);
-    let used: LazyCell<HashSet<_>, _> = LazyCell::new(|| deployed.flat_map(|target| &target.inputs.used).collect());
-    let unused = |chart| values_files(store, chart).into_iter().filter(|path| !used.contains(path)).collect::<Vec<_>>();
-    charts.map(|chart| (chart, unused(chart))).filter(|(_, paths)| !paths.is_empty()).collect()
+/// The values in a chart's folder that no target uses.
+pub(crate) struct UnusedValues<'a> {
+    store: &'a Store,
+    used: HashSet<&'a String>,
+}
+
+impl<'a> UnusedValues<'a> {
+    pub fn new(store: &'a Store, targets: &'a [Target]) -> Self {
+        let deployed = targets.iter().filter(|target| !target.is_redundant);
+        Self { store, used: deployed.flat_map(|target| &target.inputs.used).collect() }
+    }
+
+    /// Their paths.
+    pub fn of(&self, chart: &ChartFolder) -> Vec<String> {
+        values_files(self.store, chart).into_iter().filter(|path| !self.used.contains(path)).collect()
+    }
 }
 
 /// The YAML in a chart's folder that is no object, and is named as values or sets something that the chart has a default for.
