@@ -86,6 +86,14 @@ pub struct Selection {
     pub exclude: Vec<String>,
 }
 
+// `--namespace` is not here, since `Selection` has it. A command without that declares its own.
+#[derive(Clone, Debug, Args)]
+pub struct ClusterArgs {
+    /// The kubeconfig's context to read [default: the current one]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub context: Option<String>,
+}
+
 #[derive(Debug, Args)]
 pub struct Building {
     /// Run neither kustomize nor helm; a target that may hold an agent is then reported as not checked

@@ -6,6 +6,7 @@ mod commands;
 mod exit;
 mod files;
 mod inputs;
+mod kubectl;
 mod lock;
 mod lsp;
 mod output;

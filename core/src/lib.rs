@@ -87,6 +87,8 @@ pub use engine::{Finding, ObjectName, Related};
 pub use fix::Withheld;
 pub use jobs::admission;
 pub use jobs::import::{Imported, LeftOut};
+#[doc(hidden)]
+pub use jobs::live;
 pub use jobs::manifests::Manifest;
 #[doc(hidden)]
 pub use jobs::{editor, fleet, import, infer, manifests, operator, outline, profile_text, samples, sizing, starters};

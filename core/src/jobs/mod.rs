@@ -9,6 +9,7 @@ pub mod infer;
 pub mod json_schema;
 #[cfg(feature = "schemars")]
 pub mod keys;
+pub mod live;
 pub mod manifests;
 pub mod operator;
 pub mod outline;

@@ -15,6 +15,7 @@ mod inferring;
 mod installing;
 mod layering;
 mod layers;
+mod live_reading;
 mod one_verdict;
 mod opened;
 mod own_names;

@@ -110,6 +110,11 @@ impl Tree<'_> {
         Self { slots: Vec::with_capacity(slots), strings: String::with_capacity(bytes), ..Self::default() }
     }
 
+    /// With a copy of the text that it borrows from, at the start of its strings.
+    pub fn into_owned(self) -> Tree<'static> {
+        Tree { strings: [self.source, &self.strings].concat(), source: "", slots: self.slots, origins: self.origins }
+    }
+
     pub fn root(&self) -> Node<'_> {
         Node::new(self, 0)
     }
