@@ -13,7 +13,18 @@ use crate::{Daemon, Ran, eventually, free_port, pki, run};
 const USERS: &str = "admin,admin,1,system:masters\ndev,dev,2,developers\noncall,oncall,3,on-call\n\
                      controllers,system:kube-controller-manager,4\n";
 
+/// Records each request of a ServiceAccount outside `kube-system`, and of `dev`, with the whole of its answer.
+const AUDIT_POLICY: &str = "
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+  - {level: None, userGroups: ['system:serviceaccounts:kube-system']}
+  - {level: RequestResponse, userGroups: ['system:serviceaccounts', developers]}
+";
+
 pub struct Cluster {
+    is_audited: bool,
     controllers: Option<Daemon>,
     api_server: Option<Daemon>,
     _etcd: Daemon,
@@ -27,6 +38,15 @@ pub struct Cluster {
 impl Cluster {
     /// etcd and kube-apiserver, with RBAC.
     pub fn start() -> Self {
+        Self::start_with(false)
+    }
+
+    /// Likewise, with an [audit log](Self::audit_log).
+    pub fn audited() -> Self {
+        Self::start_with(true)
+    }
+
+    fn start_with(is_audited: bool) -> Self {
         let folder = TempDir::new().expect("a temporary folder");
         pki::use_ring();
         let ca = pki::write(folder.path()).expect("certificates");
@@ -44,8 +64,16 @@ impl Cluster {
         ]);
         let etcd = Daemon::start(etcd.current_dir(&folder), &folder.path().join("etcd.log"));
 
-        let mut cluster =
-            Self { controllers: None, api_server: None, _etcd: etcd, etcd_port, port: free_port(), ca, folder };
+        let mut cluster = Self {
+            is_audited,
+            controllers: None,
+            api_server: None,
+            _etcd: etcd,
+            etcd_port,
+            port: free_port(),
+            ca,
+            folder,
+        };
         cluster.start_api_server();
         cluster
             .kubectl(&[
@@ -62,7 +90,12 @@ impl Cluster {
 
     /// Also kube-controller-manager, with an account for each controller as in a real cluster.
     pub fn with_controllers() -> Self {
-        let mut cluster = Self::start();
+        Self::start().and_controllers()
+    }
+
+    /// Starts kube-controller-manager beside an API server that runs already.
+    pub fn and_controllers(self) -> Self {
+        let mut cluster = self;
         let mut command = Command::new("kube-controller-manager");
         command.arg("--kubeconfig").arg(cluster.kubeconfig("controllers")).current_dir(cluster.folder());
         command.args([
@@ -110,12 +143,31 @@ impl Cluster {
             "--service-cluster-ip-range=10.96.0.0/16",
             "--allow-privileged",
         ]);
+        if self.is_audited {
+            std::fs::write(self.folder().join("audit.yaml"), AUDIT_POLICY).expect("an audit policy");
+            command.args(["--audit-policy-file=audit.yaml", "--audit-log-path=audit.log", "--audit-log-mode=blocking"]);
+        }
         let mut server = Daemon::start(command.current_dir(self.folder()), &self.folder().join("api-server.log"));
         let api = self.api("admin");
         server.wait_until("the API server is ready", || {
             api.request("GET", "/readyz", None).0 == 200 && api.get("/api/v1/namespaces/default").is_some()
         });
         self.api_server = Some(server);
+    }
+
+    /// The audit events of an [`audited`](Self::audited) cluster so far, each with the body of its answer. Only `dev` and the
+    /// ServiceAccounts outside `kube-system` are recorded, so a test sets its scene as `admin`.
+    pub fn audit_log(&self) -> Vec<Value> {
+        // An event is written just after its answer is sent. Once a later request is in the log, the earlier ones are too.
+        let mark = format!("/version?mark={}", free_port());
+        self.api("dev").get(&mark);
+        let log = eventually("the audit log is written", || {
+            std::fs::read_to_string(self.folder().join("audit.log"))
+                .ok()
+                .filter(|log| log.contains(&mark) && log.ends_with('\n'))
+        });
+        let events = log.lines().filter(|line| !line.contains("/version?mark="));
+        events.map(|line| serde_json::from_str(line).expect("an audit event")).collect()
     }
 
     /// A scratch folder, which also holds `tls.crt` and `tls.key` for 127.0.0.1, and the logs.
