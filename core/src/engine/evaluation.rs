@@ -49,8 +49,7 @@ impl<'r> RuleSet<'r> {
     /// Runs them on an agent's ConfigMap whose workload is not known.
     pub fn standalone_config_map<'t>(&'r self, map: &'t Object<'t>) -> Evaluation<'r, 't> {
         let mut evaluation = self.evaluation(vec![map]);
-        evaluation.run(RuleInput::StandaloneConfigMap(map));
-        evaluation.check_waivers(&[map]);
+        evaluation.run_standalone(map);
         evaluation
     }
 
@@ -82,6 +81,14 @@ impl<'t> Evaluation<'_, 't> {
                 self.assess(entry.id, severity, &mut diagnostics);
             }
         }
+    }
+
+    /// Runs the rules on a ConfigMap by itself. What they find replaces what had been found in it.
+    pub fn run_standalone(&mut self, map: &'t Object<'t>) {
+        self.assessments.retain(|found| !std::ptr::eq(found.object, map));
+        self.include(map);
+        self.run(RuleInput::StandaloneConfigMap(map));
+        self.check_waivers(&[map]);
     }
 
     /// Lets diagnostics stand in, or point at, a further object.

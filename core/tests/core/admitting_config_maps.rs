@@ -4,7 +4,7 @@ use plimsoll_core::admission::{Cluster, NoCluster, Response};
 use serde_json::{Value, json};
 
 use crate::admission::{Stored, ask, denied, edited, objects, warned};
-use crate::{NONE, render_with};
+use crate::{NONE, broken, render_with};
 
 fn update(new: &Value, old: &Value, cluster: &dyn Cluster) -> Response {
     ask(new, &json!({"operation": "UPDATE", "oldObject": old}), &json!({}), cluster)
@@ -108,4 +108,21 @@ fn a_password_in_a_services_annotation_warns() {
     let (old, mut new) = (objects()[2].clone(), objects()[2].clone());
     new["metadata"]["annotations"] = json!({"db": "postgres://app:hunter2@db"});
     assert_eq!(warned(&update(&new, &old, &Stored(objects()))), ["literal-secret"]);
+}
+
+#[test]
+fn one_that_the_agent_only_mounts_is_denied_for_what_check_finds_in_it() {
+    let mut stored = objects();
+    let volumes = stored[1]["spec"]["template"]["spec"]["volumes"].as_array_mut().expect("volumes");
+    volumes.push(json!({"name": "more", "configMap": {"name": "decomposer-files"}}));
+    let data = json!({"REGISTRY_URL": "http://localhost:8080", "DB_PASSWORD": "hunter2"});
+    let metadata = json!({"name": "decomposer-files", "namespace": "agents"});
+    let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data});
+
+    let all: String = stored.iter().chain([&map]).map(|object| format!("---\n{object}\n")).collect();
+    assert_eq!(broken(&all), ["config-secret", "registry-url"]);
+    for cluster in [Stored(Vec::new()), Stored(stored)] {
+        let response = create(&map, &cluster);
+        assert_eq!((denied(&response), response.warnings.len()), (vec!["registry-url", "config-secret"], 2));
+    }
 }

@@ -179,7 +179,14 @@ impl<'t> RequestJudge<'t> {
             return None;
         }
         let all = self.was_agents || map.is_agent_config(profile);
-        Some(self.rules.agent(&Discovery { profile, resolver, all }.agent(user.workload)?).finish())
+        let agent = Discovery { profile, resolver, all }.agent(user.workload)?;
+        let mut evaluation = self.rules.agent(&agent);
+        // The rules on URLs read only what the agent loads. One that it only mounts is judged by itself, as in files.
+        let is_loaded = agent.config.maps().any(|loaded| loaded.name == map.name);
+        if let Some(map) = resolver.map.found().filter(|_| all && !is_loaded) {
+            evaluation.run_standalone(map);
+        }
+        Some(evaluation.finish())
     }
 }
 
