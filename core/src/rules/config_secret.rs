@@ -53,7 +53,7 @@ pub(super) fn check_document(agent: &ResolvedAgent<'_>, errors: &mut FieldErrors
     }
     // These may come from the profile's `defaults`, which the document does not show.
     for (key, value) in &agent.spec.pod_annotations {
-        if let Some(evidence) = secrets::in_text(value) {
+        if let Some(evidence) = secrets::in_metadata(key, value, &agent.profile.harmless_keys) {
             errors.add(Path::from("spec.podAnnotations").key(key), evidence.describe(), use_the_store(agent.profile));
         }
     }
@@ -63,17 +63,17 @@ pub(super) fn check_document(agent: &ResolvedAgent<'_>, errors: &mut FieldErrors
 const JUDGED_BY_NAME: [&str; 5] = ["config", "secrets", "files", "command", "args"];
 
 /// A credential that was pasted anywhere else in an Agent or a Pipeline: as a variable's name, a label or an annotation.
-pub(crate) fn pasted_credentials(document: &Value) -> FieldErrors {
+pub(crate) fn pasted_credentials(document: &Value, profile: &Profile) -> FieldErrors {
     let mut errors = FieldErrors::default();
     for field in ["name", "namespace", "labels", "annotations"] {
         let mut at = vec![Step::Key("metadata".into()), Step::Key(field.into())];
-        find_pasted(&document["metadata"][field], &mut at, &mut errors);
+        find_pasted(&document["metadata"][field], &mut at, profile, &mut errors);
     }
-    find_pasted(&document["spec"], &mut vec![Step::Key("spec".into())], &mut errors);
+    find_pasted(&document["spec"], &mut vec![Step::Key("spec".into())], profile, &mut errors);
     errors.because(Cause::Rule(RULE.id))
 }
 
-fn find_pasted(value: &Value, at: &mut Vec<Step>, errors: &mut FieldErrors) {
+fn find_pasted(value: &Value, at: &mut Vec<Step>, profile: &Profile, errors: &mut FieldErrors) {
     const HELP: &str = "remove it, and rotate it";
     match value {
         Value::Object(entries) => {
@@ -82,7 +82,7 @@ fn find_pasted(value: &Value, at: &mut Vec<Step>, errors: &mut FieldErrors) {
                 if let Some(evidence) = secrets::in_text(key) {
                     errors.add(Path(at.clone()), format!("its name {}", evidence.describe()), HELP);
                 } else {
-                    find_pasted(value, at, errors);
+                    find_pasted(value, at, profile, errors);
                 }
                 at.pop();
             }
@@ -90,7 +90,7 @@ fn find_pasted(value: &Value, at: &mut Vec<Step>, errors: &mut FieldErrors) {
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
                 at.push(Step::Index(index));
-                find_pasted(item, at, errors);
+                find_pasted(item, at, profile, errors);
                 at.pop();
             }
         }
@@ -99,10 +99,14 @@ fn find_pasted(value: &Value, at: &mut Vec<Step>, errors: &mut FieldErrors) {
             // kubectl and kapp keep a copy of the document in an annotation, and a waiver reads like `secret=...`.
             let is_copy = holder.name() == "annotations" && text.contains("\"spec\":");
             let is_excused = |evidence: &Evidence| key.name() == WAIVERS && *evidence == Evidence::Password;
-            if !is_copy
-                && !JUDGED_BY_NAME.contains(&holder.name())
-                && let Some(evidence) = secrets::in_text(text).filter(|evidence| !is_excused(evidence))
-            {
+            let found = match holder.name() {
+                holder if is_copy || JUDGED_BY_NAME.contains(&holder) => None,
+                "labels" | "annotations" | "podAnnotations" => {
+                    secrets::in_metadata(key.name(), text, &profile.harmless_keys)
+                }
+                _ => secrets::in_text(text),
+            };
+            if let Some(evidence) = found.filter(|evidence| !is_excused(evidence)) {
                 errors.add(Path(at.clone()), evidence.describe(), HELP);
             }
         }

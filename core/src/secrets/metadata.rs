@@ -12,16 +12,20 @@ pub(crate) fn in_metadata(key: &str, value: &str, harmless_keys: &[String]) -> O
     if value.starts_with('{') && value.contains("\"metadata\":") {
         return None;
     }
+    let evidence = if INJECTORS.iter().any(|prefix| key.starts_with(prefix)) {
+        in_text(value).filter(|evidence| *evidence != Evidence::Password)
+    } else {
+        by_key(key, value).or_else(|| in_text(value))
+    };
+    evidence.filter(|_| !harmless_keys.iter().any(|harmless| harmless == key))
+}
+
+fn by_key(key: &str, value: &str) -> Option<Evidence> {
     // What stands before a slash names the tool that reads the key.
     let name = &key[key.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
     let role = role(name);
     let is_password = || role == NameRole::Password && name.ends_with("assword") && !name.contains("ecret");
-    let by_key = by_name(role, value).filter(|_| (is_password() || looks_random(value)) && !is_checksum_name(key));
-    let evidence = by_key.or_else(|| in_text(value))?;
-    if INJECTORS.iter().any(|prefix| key.starts_with(prefix)) {
-        return in_text(value).filter(|evidence| *evidence != Evidence::Password);
-    }
-    (!harmless_keys.iter().any(|harmless| harmless == key)).then_some(evidence)
+    by_name(role, value).filter(|_| (is_password() || looks_random(value)) && !is_checksum_name(key))
 }
 
 #[cfg(test)]

@@ -116,7 +116,7 @@ pub(crate) fn build(document: &Document, rules: &RuleSet<'_>, destination: Desti
         });
     }
     errors.append(own_errors);
-    errors.append_others(config_secret::pasted_credentials(&document.to_json()));
+    errors.append_others(config_secret::pasted_credentials(&document.to_json(), rules.profile));
     Built { expansion, outputs, errors }
 }
 
