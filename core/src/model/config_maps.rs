@@ -46,14 +46,14 @@ impl<'t> AgentContext<'t> {
     }
 }
 
-impl<'t> ConfigMapUse<'t> {
+impl ConfigMapUse<'_> {
     pub fn is_optional(&self) -> bool {
         self.reference.get("optional").is_true()
     }
+}
 
-    /// The keys that it asks for by name.
-    pub fn keys(&self) -> impl Iterator<Item = Node<'t>> + use<'t> {
-        let holders = [self.reference].into_iter().chain(self.reference.get("items").items());
-        holders.map(|holder| holder.get("key")).filter(|key| !key.is_empty())
-    }
+/// The keys that a reference to a ConfigMap or a Secret asks for by name.
+pub(crate) fn keys_asked_by(reference: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
+    let holders = [reference].into_iter().chain(reference.get("items").items());
+    holders.filter_map(|holder| holder.get("key").present())
 }

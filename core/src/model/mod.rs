@@ -16,7 +16,7 @@ mod workload;
 pub(crate) use agent::{AgentContext, Discovery};
 pub(crate) use attributes::{attribute, named_attribute};
 pub(crate) use config::{Config, ConfigEntry, without_hash};
-pub(crate) use config_maps::ConfigMapUse;
+pub(crate) use config_maps::{ConfigMapUse, keys_asked_by};
 pub(crate) use inventory::{Inventory, PromisedAgent, PromisedObject};
 pub(crate) use mentions::{marks_of_agents, may_deploy_agent, mentions_platform};
 pub(crate) use object::{Lookup, NoResolver, Object, Resolver, Sharing, Variation};

@@ -1,5 +1,6 @@
 use super::prelude::*;
-use crate::syntax::variables;
+use crate::model::keys_asked_by;
+use crate::syntax::{Index, variables};
 use crate::templates::objects;
 
 pub(crate) static RULE: Rule = Rule {
@@ -39,25 +40,43 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
 }
 
 fn check_keys<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
+    let mut indexed: Vec<MapKeys<'t>> = Vec::new();
     for used in agent.config_maps().iter().filter(|used| !used.is_optional()) {
         let Some(map) = used.map.found() else { continue };
-        // A variable cannot come from `binaryData`.
-        let fields: &[_] = if used.reference.key() == "configMap" { &["data", "binaryData"] } else { &["data"] };
-        for key in used.keys() {
-            if fields.iter().all(|field| map.root.get(field).entry(key.text()).is_none()) {
+        for key in keys_asked_by(used.reference).filter(|key| !key.is_empty()) {
+            let at = indexed.iter().rposition(|keys| std::ptr::eq(keys.map, map)).unwrap_or_else(|| {
+                indexed.push(MapKeys::of(map));
+                indexed.len() - 1
+            });
+            let MapKeys { data, binary, unknown, .. } = &indexed[at];
+            // A variable cannot come from `binaryData`.
+            let is_file = || used.reference.key() == "configMap" && binary.get(key.text()).is_some();
+            if data.get(key.text()).is_none() && !is_file() {
                 let message = format!("ConfigMap {} has no key {}", show(map.name), show(key.text()));
                 diagnostics
                     .add(key, message, "add it or correct the name, or the pod cannot start")
                     .part(key.text())
-                    .given(unknown_key(map))
+                    .given(unknown)
                     .see(map.root.at("metadata.name"), "the ConfigMap");
             }
         }
     }
 }
 
-/// A key that a pipeline fills in, and that may be any.
-fn unknown_key<'t>(map: &Object<'t>) -> &'t str {
-    let mut keys = map.root.get("data").entries().map(|entry| entry.key()).filter(|_| cfg!(feature = "fixes"));
-    keys.find(|key| variables::is_unknown(key)).unwrap_or_default()
+/// A ConfigMap's keys, read once however many of them the pod asks for.
+struct MapKeys<'t> {
+    map: &'t Object<'t>,
+    data: Index<'t>,
+    binary: Index<'t>,
+    /// A key that a pipeline fills in, and that may be any.
+    unknown: &'t str,
+}
+
+impl<'t> MapKeys<'t> {
+    fn of(map: &'t Object<'t>) -> Self {
+        let data = map.root.get("data");
+        let mut keys = data.entries().map(|entry| entry.key()).filter(|_| cfg!(feature = "fixes"));
+        let unknown = keys.find(|key| variables::is_unknown(key)).unwrap_or_default();
+        Self { map, data: Index::of(data), binary: Index::of(map.root.get("binaryData")), unknown }
+    }
 }

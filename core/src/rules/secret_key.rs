@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::model::keys_asked_by;
 use crate::secrets::is_pasted_value;
 use crate::spec::SyncedKeys;
 
@@ -23,8 +24,7 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
         let references = agent.secret_uses.iter().filter(|used| used.name.text() == secret).map(|used| used.reference);
         let needed = references.filter(|reference| !reference.get("optional").is_true());
         let Some(synced) = needed.clone().next().and_then(|_| synced_keys(agent, secret)) else { continue };
-        let holders = needed.flat_map(|reference| [reference].into_iter().chain(reference.get("items").items()));
-        let keys = holders.filter_map(|holder| holder.get("key").present());
+        let keys = needed.flat_map(keys_asked_by);
         for key in keys.clone().filter(|key| !synced.known.contains(&key.text())) {
             report_missing(agent, secret, key, &synced, diagnostics);
         }

@@ -185,6 +185,15 @@ fn any_config_map_of_the_pod_is_there_has_its_keys_and_holds_no_secret() {
     assert_eq!(broken(&and(&optional, "ConfigMap", "tools", "data: {B: b}")), NONE);
 }
 
+#[test]
+fn a_file_may_come_from_binary_data_and_a_variable_may_not() {
+    let volume = "- {name: a, configMap: {name: tools, items: [{key: A, path: a}]}}";
+    let mounted = sample(&[(VOLUMES, &format!("{VOLUMES}        {volume}\n"))]);
+    let loaded = with_sidecar("env: [{name: A, valueFrom: {configMapKeyRef: {name: tools, key: A}}}]");
+    let with_map = |text| broken(&and(text, "ConfigMap", "tools", "binaryData: {A: Yg==}"));
+    assert_eq!([with_map(&mounted), with_map(&loaded)], [vec![], vec!["config-missing"]]);
+}
+
 fn class(name: &str, synced: &[&str], mounted: &[&str]) -> String {
     let data: Vec<_> = synced.iter().map(|object| format!("{{key: {object}, objectName: {object}}}")).collect();
     let objects: String = mounted.iter().map(|object| format!("\\n  - |\\n    objectName: {object}")).collect();
