@@ -95,6 +95,16 @@ pub struct ClusterArgs {
 }
 
 #[derive(Debug, Args)]
+#[command(mut_arg("context", |context| context.requires("live")))]
+pub struct LiveArgs {
+    /// Read the cluster through kubectl, in place of files; --namespace then names the only namespace to read
+    #[arg(long, conflicts_with_all = ["paths", "exclude", "stdin_name", "no_build", "allow_remote", "var"])]
+    pub live: bool,
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
+}
+
+#[derive(Debug, Args)]
 pub struct Building {
     /// Run neither kustomize nor helm; a target that may hold an agent is then reported as not checked
     #[arg(long)]
@@ -113,6 +123,8 @@ pub struct Check {
     pub inputs: Inputs,
     #[command(flatten)]
     pub building: Building,
+    #[command(flatten)]
+    pub source: LiveArgs,
     #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
     pub format: ReportFormat,
     /// The lowest level that fails the check
@@ -150,6 +162,8 @@ pub struct Report {
     pub inputs: Inputs,
     #[command(flatten)]
     pub building: Building,
+    #[command(flatten)]
+    pub source: LiveArgs,
     #[arg(long, value_enum, default_value_t = FleetFormat::Text)]
     pub format: FleetFormat,
     /// Show what is new and what was mended since this `check --format json` output

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+use plimsoll_core::live::Purpose;
 use plimsoll_core::session::Session;
 use plimsoll_core::verdict::Conclusion;
 use plimsoll_core::{Baseline, Invalid, PassedOver, Report, Role, Severity, one_line};
@@ -18,8 +19,13 @@ const MAX_LISTED: usize = 20;
 
 pub fn run(args: &Check, profile: Option<&Path>) -> Result<Exit> {
     let baseline = read_baseline(args.baseline.as_deref(), Baseline::parse)?;
-    let (session, _) = session::open(&args.inputs, &args.building, profile)?;
-    let verdict = session.check()?;
+    let (session, verdict) = if args.source.live {
+        (None, super::live::judge(&args.source.cluster, &args.inputs, profile, Purpose::Check)?.verdict)
+    } else {
+        let (session, _) = session::open(&args.inputs, &args.building, profile)?;
+        let verdict = session.check()?;
+        (Some(session), verdict)
+    };
     let report = &baseline.map_or_else(|| verdict.report(), |baseline| baseline.report_on(&verdict, &is_another_file));
     let least = match args.fail_on {
         FailOn::Error => Severity::Error,
@@ -37,9 +43,9 @@ pub fn run(args: &Check, profile: Option<&Path>) -> Result<Exit> {
     let conclusion = report.conclusion(least, args.allow_empty || args.inputs.selection.all);
     match conclusion {
         Conclusion::NoAgent => explain_nothing(report),
-        _ => note_named_files(report, &session),
+        _ => session.iter().for_each(|session| note_named_files(report, session)),
     }
-    if let Some(advice) = verdict.advice(report).filter(|_| conclusion != Conclusion::Passed) {
+    if let Some(advice) = verdict.advice(report).filter(|_| conclusion != Conclusion::Passed && !args.source.live) {
         output::note(format_args!("help: {advice}"));
     }
     // The process ends now, and freeing every tree would only make it wait.

@@ -4,6 +4,7 @@ mod check;
 mod fix;
 mod import;
 mod init;
+mod live;
 mod policy;
 mod profile;
 mod render;

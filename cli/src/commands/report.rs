@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use plimsoll_core::fleet::{Earlier, Fleet, survey};
+use plimsoll_core::live::{self, Purpose};
 use plimsoll_core::one_line;
 
 use super::check::{is_another_file, note_passed_over, read_baseline};
@@ -14,7 +15,12 @@ use crate::session;
 
 pub fn run(args: &Report, profile: Option<&Path>) -> Result<Exit> {
     let earlier = read_baseline(args.baseline.as_deref(), |json| Earlier::parse(json, &is_another_file))?;
-    let fleet = read_fleet(&args.inputs, &args.building, profile, earlier.as_ref())?;
+    let fleet = if args.source.live {
+        let cluster = super::live::judge(&args.source.cluster, &args.inputs, profile, Purpose::Report)?;
+        live::survey(&cluster.snapshot, &cluster.profile, &cluster.verdict, earlier.as_ref())
+    } else {
+        read_fleet(&args.inputs, &args.building, profile, earlier.as_ref())?
+    };
     output::fleet::print(&fleet, args.format)?;
     Ok(if fleet.agents.is_empty() { explain_nothing(&fleet) } else { Exit::Clean })
 }

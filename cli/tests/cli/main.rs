@@ -11,6 +11,8 @@ mod editor;
 mod endings;
 mod fleet;
 mod gitops;
+#[cfg(unix)]
+mod kubectl;
 mod own_rules;
 mod planted;
 mod platforms;

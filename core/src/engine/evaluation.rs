@@ -149,6 +149,9 @@ impl<'t> Evaluation<'_, 't> {
 
     /// For objects in files, where a value may be filled in later. What rests on one is not checked, and never fixed.
     pub fn finish_in_files(mut self) -> Assessments<'t> {
+        if self.objects.iter().all(|object| !object.may_await_pipeline) {
+            return self.finish();
+        }
         let mut causes: Vec<Node<'t>> = Vec::new();
         let objects = &self.objects;
         self.assessments.retain_mut(|found| {

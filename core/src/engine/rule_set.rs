@@ -52,7 +52,7 @@ impl<'p> RuleSet<'p> {
     }
 
     /// The level of `not-checked`, which is lower for a part of an agent unless the profile gives one.
-    pub(super) fn level_of_gap(&self, is_whole: bool) -> Option<Severity> {
+    pub fn level_of_gap(&self, is_whole: bool) -> Option<Severity> {
         let is_lowered = !self.profile.rules.contains_key(not_checked::RULE.id) && (self.expects_gaps || !is_whole);
         self.severity(not_checked::RULE.id).map(|level| if is_lowered { Severity::Warning } else { level })
     }

@@ -165,7 +165,7 @@ impl<'t> Judge<'t> {
         neighbours: &Neighbours<'t>,
         evaluation: &mut Evaluation<'t, 't>,
     ) {
-        if self.files.is_reported(object) {
+        if self.files.is_reported(object) && object.may_await_pipeline {
             check_schema(self.files, object, evaluation);
             neighbours.check(object, evaluation);
         }

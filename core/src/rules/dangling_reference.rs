@@ -14,7 +14,7 @@ pub(crate) static RULE: Rule = Rule {
          protects no pod, a route that answers 503, a pod that waits for its volume.\n\n\
          The rule follows each ConfigMap that a volume or any container uses, unless it is `optional`. It notices a SecretProviderClass \
          or an ExternalSecret that a kustomization's `namePrefix` or `nameSuffix` has renamed, since the pod's reference keeps the old \
-         name. In a folder that holds an agent it also follows the target \
+         name. With `--live`, it notices that no ExternalSecret makes the agent's Secret. In a folder that holds an agent it also follows the target \
          of a HorizontalPodAutoscaler, VerticalPodAutoscaler or ScaledObject, the selector of a PodDisruptionBudget, and the Service \
          and port of an Ingress or HTTPRoute. What an Agent or a Pipeline renders to counts as there, and so do the Services that Flagger makes. If the object comes from another repository, waive the rule.",
         Example::new(
@@ -50,6 +50,13 @@ fn check_renamed_makers<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnost
         None => return,
     };
     for name in names.into_iter().filter(|name| !name.is_empty() && agent.find(kind, name.text()).found().is_none()) {
+        if !agent.object.may_await_pipeline {
+            // A class that a cluster lacks is left to `secret-mount`.
+            if kind == Kind::ExternalSecret && agent.find(kind, name.text()).is_absent() {
+                report_missing(name, "ExternalSecret for", agent.object, "nothing syncs that Secret", diagnostics);
+            }
+            continue;
+        }
         let Some(renamed) = agent.resolver.renamed(agent.object, kind, name.text()) else { continue };
         let (asked, found) = (show(name.text()), show(renamed.answers_to()));
         let message = format!("the pod asks for {asked}, but the {} here is for {found}", kind.name());

@@ -9,8 +9,8 @@ pub(super) static RULE: Rule = Rule {
     page: Page::new(
         "The agent's ServiceAccount, where it is at hand, names the platform's cloud identity.",
         "An annotation tells the cloud which identity to give the pod, and the profile's `identity.provider` says which annotation. \
-         With `aws-pod-identity` or `none`, none is wanted. A cluster that has no such account breaks the rule too, unless that is \
-         the one that agents share in a home namespace. Files that do not hold it prove nothing.",
+         With `aws-pod-identity` or `none`, none is wanted. A cluster that has no such account breaks the rule too, though admission does not ask \
+         that of the one that agents share in a home namespace. Files that do not hold it prove nothing.",
         Example::new(
             "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: agents-sa\n  namespace: agents\n  annotations:\n    azure.workload.identity/client-id: 00000000-0000-0000-0000-000000000001\n",
             "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: agents-sa\n  namespace: agents\n",
@@ -23,7 +23,7 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
     let (name, is_own) = (agent.service_account(), agent.profile.service_account.is_per_agent());
     match agent.account {
         Lookup::Found(account) => check_annotation(agent, account, diagnostics),
-        Lookup::Absent if is_own || !agent.is_at_home() => {
+        Lookup::Absent if is_own || !agent.is_at_home() || agent.resolver.is_listable() => {
             let message =
                 format!("there is no ServiceAccount {} in namespace {}", show(name.text()), show(agent.namespace()));
             diagnostics.add(name, message, "create it, or no pod starts").part(name.text()).given(agent.namespace());

@@ -15,13 +15,14 @@ pub(crate) static RULE: Rule = Rule {
          - A kustomization or a chart that was not built, values that no build used, or a template of another kind.\n\
          - A document that cannot be read, where `syntax` would not say so; a link that was not followed.\n\
          - A workload of an unknown kind, or an agent's ConfigMap whose workload is not in sight.\n\
-         - A ConfigMap, a port, a pipeline's variable or an encrypted value that a rule needed and that cannot be known.\n\n\
+         - A ConfigMap, a port, a pipeline's variable or an encrypted value that a rule needed and that cannot be known.\n\
+         - With `--live`, a resource that is forbidden or unreachable.\n\n\
          Text that cannot be read as objects may be an agent's if it names the profile's service account, Secret, \
          SecretProviderClass or gateway, `AGENT_SELF_URL` or `agent.type`, or has `component: agent` and a governed namespace. \
          A target also may if it names a governed namespace. Other teams' targets are counted, and fail nothing.\n\n\
          It is an error where a whole agent may have gone unjudged. It is a warning for one value or one object of an agent, under \
          `--no-build`, and in the browser. A level in the profile holds for both, and an annotation may waive it unless that \
-         level is `error`. The rule is for files: at admission, every object is final.",
+         level is `error`. The rule does not apply at admission, where every object is final.",
         Example::new(
             "apiVersion: example.com/v1\nkind: Fleet\nmetadata: {name: cache}\nspec:\n  pod: {containers: [{name: redis, image: \"redis:7\"}]}\n",
             "apiVersion: example.com/v1\nkind: Fleet\nmetadata: {name: shop}\nspec:\n  pod: {serviceAccountName: agents-sa, containers: [{name: shop, image: \"shop:1\"}]}\n",
@@ -330,7 +331,7 @@ pub(crate) fn check_values<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagn
     for name in OTEL_VARIABLES.into_iter().filter(|_| agent.profile.telemetry != Telemetry::None) {
         let Some(entry) = agent.env.get(name) else { continue };
         let written = entry.get("value");
-        let awaits_pipeline = variables::awaits_pipeline(written.text());
+        let awaits_pipeline = agent.object.may_await_pipeline && variables::awaits_pipeline(written.text());
         if !awaits_pipeline && env::variables(written.text()).next().is_none() {
             continue;
         }
@@ -345,7 +346,8 @@ pub(crate) fn check_values<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagn
             Gap::UnknownVariable(name).report(written, diagnostics);
         }
     }
-    for value in values_that_pass_unread(agent).filter(|value| variables::is_unknown(value.text())) {
+    let is_unknown = |value: &Node<'_>| agent.object.may_await_pipeline && variables::is_unknown(value.text());
+    for value in values_that_pass_unread(agent).filter(is_unknown) {
         needs(value, diagnostics);
     }
     // Where PORT may be in a ConfigMap that is missing, that is the cause.

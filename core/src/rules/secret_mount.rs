@@ -6,12 +6,13 @@ pub(super) static RULE: Rule = Rule {
     severity: Error,
     concern: Concern::Secrets,
     fixable: Fixable::Unsafe,
-    checks: &[Check::Agent(check)],
+    checks: &[Check::Agent(check), Check::Agent(check_class_exists)],
     page: Page::new(
         "A read-only CSI volume of class `agents-kv-spc` is mounted read-only at `/mnt/secrets-store` in the agent container.",
         "The driver syncs the Secret only while some pod mounts the volume, so an agent without it works until the last \
          other agent is gone. A `subPath` mount never sees a rotated value. This rule is silent unless the profile's \
-         `secrets.provider` is `csi`. An agent with a class of its own needs no mount while it reads no secret.\n\n`fix --unsafe` adds or corrects the volume and the mount.",
+         `secrets.provider` is `csi`. An agent with a class of its own needs no mount while it reads no secret. With `--live`, the class \
+         must also exist.\n\n`fix --unsafe` adds or corrects the volume and the mount.",
         Example::new(
             "              secretProviderClass: agents-kv-spc\n",
             "              secretProviderClass: team-spc\n",
@@ -20,6 +21,20 @@ pub(super) static RULE: Rule = Rule {
 };
 
 const CLASS: &str = "csi.volumeAttributes.secretProviderClass";
+
+/// Only a namespace that was read whole shows this. At admission, the class may be the next object to be applied.
+fn check_class_exists<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
+    if !cfg!(feature = "fixes") || !agent.resolver.is_listable() {
+        return;
+    }
+    for class in agent.secret_volumes(agent.profile).filter_map(|volume| volume.at(CLASS).present()) {
+        if agent.resolver.find(agent.object, Kind::SecretProviderClass, agent.namespace(), class.text()).is_absent() {
+            let (name, namespace) = (show(class.text()), show(agent.namespace()));
+            let message = format!("there is no SecretProviderClass {name} in namespace {namespace}");
+            diagnostics.add(class, message, "create it or correct the name, or the pod cannot start").part("absent");
+        }
+    }
+}
 
 fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
     let (profile, volumes, mounts) = (agent.profile, agent.pod.get("volumes"), agent.container.get("volumeMounts"));

@@ -159,7 +159,7 @@ impl Session {
     }
 }
 
-struct NoPrograms;
+pub(crate) struct NoPrograms;
 
 impl Builder for NoPrograms {
     fn build(&self, builds: &[&Build]) -> Vec<Result<String, BuildFailure>> {

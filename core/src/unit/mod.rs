@@ -14,6 +14,7 @@ pub use classify::Reason;
 pub(crate) use contents::{Contents, Doc, UnitFile};
 pub(crate) use resolver::FileResolver;
 
+use crate::k8s::Kind;
 use crate::spec::Profile;
 use crate::store::{Parses, Role, Source, StoredFile};
 
@@ -28,7 +29,12 @@ pub struct CheckOptions {
     pub today: Option<String>,
     /// Nothing is built, so what goes unjudged is only a warning.
     pub(crate) expects_gaps: bool,
+    /// Set if the objects are a cluster's. The API server has accepted them, and no pipeline will fill them in.
+    pub(crate) cluster: Option<Arc<ListedKinds>>,
 }
+
+/// For each namespace, the kinds of which every object is at hand.
+pub(crate) type ListedKinds = Vec<(String, Vec<Kind>)>;
 
 #[derive(Clone)]
 pub(crate) struct Unit {

@@ -58,7 +58,16 @@ impl Contents<'_> {
                 Some(Namespace::Default(given)) => read(namespace.or(Some(given))),
                 None => read(namespace),
             };
-            (Object { id, file, is_loose: source.is_loose, may_await_pipeline: true, ..object }, from)
+            (
+                Object {
+                    id,
+                    file,
+                    is_loose: source.is_loose,
+                    may_await_pipeline: self.options.cluster.is_none(),
+                    ..object
+                },
+                from,
+            )
         };
         provenance.enumerate().map(object).unzip()
     }
@@ -239,6 +248,10 @@ impl<'t> Resolver<'t> for FileResolver<'t> {
         let (nearest, folder) = (nearest.map(|nearest| self.main_namesake(nearest, ids)), self.folder_of(from));
         match nearest {
             Some(object) if self.folder_of(object) == folder => Lookup::Found(object),
+            _ if let Some(listed) = &self.contents.options.cluster => {
+                let is_listed = listed.iter().any(|(own, kinds)| own == namespace && kinds.contains(&kind));
+                if is_listed && namespace == from.namespace { Lookup::Absent } else { Lookup::Unknown }
+            }
             _ if self.unclear.contains_key(folder) || self.unknown_names.contains_key(&(kind, folder)) => {
                 Lookup::Unknown
             }

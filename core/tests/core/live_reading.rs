@@ -45,7 +45,7 @@ fn agents_in_own_namespaces(count: usize) -> impl Fn(&str) -> Reply {
 }
 
 fn only_in_agents(path: &str) -> Reply {
-    (path != "/apis" && !path.contains("/namespaces/agents/")).then_some(Err(ApiFailure::Forbidden))
+    (path != "/apis" && !path.contains("/namespaces/agents")).then_some(Err(ApiFailure::Forbidden))
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_forbidden_resource_names_its_permission() {
 #[test]
 fn a_named_namespace_is_all_that_is_asked_about() {
     let (_, asked) = read_with(|plan| plan.only_in(["team"]), |_| None);
-    assert!(asked.len() > 1 && asked[1..].iter().all(|path| path.contains("/namespaces/team/")), "{asked:?}");
+    assert!(asked.len() > 1 && asked[1..].iter().all(|path| path.contains("/namespaces/team")), "{asked:?}");
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod inferring;
 mod installing;
 mod layering;
 mod layers;
+mod live_judging;
 mod live_reading;
 mod one_verdict;
 mod opened;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use csv::{Terminator, WriterBuilder};
 use plimsoll_core::Severity;
-use plimsoll_core::fleet::{Fleet, Row};
+use plimsoll_core::fleet::{Fleet, Readiness, Row};
 
 use super::words::{self, fact};
 use crate::output::table::{Cell, Kind, Tone};
@@ -54,12 +54,23 @@ const COLUMNS: [Column; 23] = [
     ("not checked", |row| list(&row.not_checked)),
 ];
 
+/// These come last, so that every other column has one place with and without `--live`.
+const LIVE_COLUMNS: [Column; 2] =
+    [("ready pods", |row| ready(row, |pods| pods.ready)), ("wanted pods", |row| ready(row, |pods| pods.wanted))];
+
+fn ready(row: &Row, count: fn(&Readiness) -> u64) -> Cell {
+    row.ready.as_ref().map_or_else(Cell::none, |ready| fact(ready, |pods| Cell::number(count(pods))))
+}
+
 pub fn sheet(fleet: &Fleet) -> Result<Vec<u8>> {
     let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).from_writer(Vec::from(BYTE_ORDER_MARK));
-    writer.write_record(COLUMNS.map(|(heading, _)| heading).into_iter().chain(["mended findings"]))?;
+    let live = if fleet.has_readiness() { &LIVE_COLUMNS[..] } else { &[] }.iter();
+    let headings = COLUMNS.map(|(heading, _)| heading).into_iter().chain(["mended findings"]);
+    writer.write_record(headings.chain(live.clone().map(|(heading, _)| *heading)))?;
     for row in &fleet.agents {
         let mended = list(fleet.mended_in(row).map(|old| &old.rule));
-        writer.write_record(COLUMNS.map(|(_, cell)| cell(row)).into_iter().chain([mended]).map(field))?;
+        let cells = COLUMNS.map(|(_, cell)| cell(row)).into_iter().chain([mended]);
+        writer.write_record(cells.chain(live.clone().map(|(_, cell)| cell(row))).map(field))?;
     }
     Ok(writer.into_inner()?)
 }

@@ -11,8 +11,9 @@ use crate::output::table::{Cell, Kind, Table, Tone};
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
-const COLUMNS: [&str; 9] =
-    ["Agent", "Namespace", "Environment", "Role", "Model", "Image", "Size", "Secret keys", "Status"];
+const READY: &str = "Ready";
+const COLUMNS: [&str; 10] =
+    ["Agent", "Namespace", "Environment", "Role", "Model", "Image", "Size", "Secret keys", READY, "Status"];
 
 pub fn page(fleet: &Fleet) -> String {
     let lists = tables::with_rows([tables::other_findings(fleet)]).into_iter().chain(tables::changes(fleet));
@@ -141,7 +142,8 @@ fn agents(fleet: &Fleet) -> Markup {
             }
             .scroll {
                 table #fleet {
-                    thead { tr { @for heading in COLUMNS { th scope="col" { (heading) } } } }
+                    @let columns = COLUMNS.iter().filter(|heading| **heading != READY || fleet.has_readiness());
+                    thead { tr { @for heading in columns { th scope="col" { (heading) } } } }
                     tbody { @for row in &fleet.agents { (agent(row)) } }
                 }
             }
@@ -150,7 +152,7 @@ fn agents(fleet: &Fleet) -> Markup {
 }
 
 fn agent(row: &Row) -> Markup {
-    let [_, namespace, environment, role, model, image, size, keys, _] = COLUMNS;
+    let [_, namespace, environment, role, model, image, size, keys, ready, _] = COLUMNS;
     // Sorted upward, the worst comes first.
     let rank = format!("{} {}", row.status as u8, usize::from(u16::MAX).saturating_sub(row.findings.len()));
     html! {
@@ -177,6 +179,7 @@ fn agent(row: &Row) -> Markup {
                     None => (words::UNKNOWN),
                 }
             }
+            @if row.ready.is_some() { (cell(ready, &words::ready(row))) }
             td.standing data-sort=(rank) { (standing(row)) }
         }
     }

@@ -10,7 +10,7 @@ use crate::output::table::{Cell, Table, Tone};
 
 /// `image` is as much of an image's name as there is room for.
 pub fn agents(fleet: &Fleet, image: fn(&str) -> &str) -> Table {
-    let columns = ["agent", "namespace", "env", "target", "role", "model", "image", "size", "keys", "status"];
+    let columns = ["agent", "namespace", "env", "target", "role", "model", "image", "size", "keys", "ready", "status"];
     let row = |row: &Row| {
         [
             Cell::text(&row.name),
@@ -22,6 +22,7 @@ pub fn agents(fleet: &Fleet, image: fn(&str) -> &str) -> Table {
             fact(&row.image, |name| Cell::text(image(name))),
             text(&row.size),
             fact(&row.secret_keys, |keys| positive(keys.len())),
+            words::ready(row),
             words::standing(row),
         ]
     };

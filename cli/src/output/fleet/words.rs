@@ -36,6 +36,10 @@ pub fn summary(fleet: &Fleet) -> Vec<String> {
 /// The summary but for its first line.
 pub fn remarks(fleet: &Fleet) -> Vec<String> {
     let mut lines = Vec::new();
+    let readiness = fleet.agents.iter().filter_map(|row| row.ready.as_ref()?.known());
+    if let short @ 1.. = readiness.filter(|pods| pods.is_short()).count() {
+        lines.push(format!("{} with fewer pods ready than wanted; `plimsoll doctor` says why.", count(short, "agent")));
+    }
     if let Some(mended) = &fleet.mended {
         let new: usize = fleet.rules.iter().filter_map(|total| total.new).sum();
         lines.push(format!("Since the baseline: {}, {} mended.", count(new, "new finding"), mended.len()));
@@ -71,6 +75,13 @@ pub fn standing(row: &Row) -> Cell {
         RowStatus::Clean => Tone::Good,
     };
     Cell::words(parts.join(", "), tone)
+}
+
+/// "1/2": the pods that are ready, and those that are wanted.
+pub fn ready(row: &Row) -> Cell {
+    fact(row.ready.as_ref().unwrap_or(&Fact::Absent), |pods| {
+        Cell::words(format!("{}/{}", pods.ready, pods.wanted), if pods.is_short() { Tone::Error } else { Tone::Plain })
+    })
 }
 
 pub fn fact<T>(fact: &Fact<T>, cell: impl Fn(&T) -> Cell) -> Cell {

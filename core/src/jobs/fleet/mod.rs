@@ -20,7 +20,7 @@ pub use amounts::{Amounts, Range, cpu_text, memory_text};
 pub(super) use amounts::{MEBIBYTE, amount};
 pub use earlier::{Earlier, Mended};
 pub use findings::FleetFinding;
-pub use row::{Fact, Row, RowStatus};
+pub use row::{Fact, Readiness, Row, RowStatus};
 pub(super) use row::{Running, Setting};
 pub use waivers::ListedWaiver;
 
@@ -59,6 +59,11 @@ impl Fleet {
         self.other_findings.iter().any(|finding| gaps.contains(&finding.rule))
     }
 
+    /// Whether it was read from a cluster.
+    pub fn has_readiness(&self) -> bool {
+        self.agents.iter().any(|row| row.ready.is_some())
+    }
+
     pub fn mended_in<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = &'a Mended> {
         self.mended.iter().flatten().filter(|old| old.is_about(row))
     }
@@ -66,6 +71,11 @@ impl Fleet {
 
 /// Lists the agents of a verdict, each with what was found of it.
 pub fn survey(verdict: &Verdict, earlier: Option<&Earlier<'_>>) -> Fleet {
+    survey_with(verdict, earlier, &|_| {})
+}
+
+/// `amend` adds to each row what the verdict does not know, before anything is added up.
+pub(super) fn survey_with(verdict: &Verdict, earlier: Option<&Earlier<'_>>, amend: &dyn Fn(&mut Row)) -> Fleet {
     let units = verdict.units.iter().enumerate().filter(|(_, unit)| unit.members.iter().any(|it| it.is_reported()));
     let rows = map_each(units, |(index, unit)| {
         unit.with_objects(|files| rows_of(&UnitView::new(verdict, index, files), unit.options.today.as_deref()))
@@ -74,6 +84,7 @@ pub fn survey(verdict: &Verdict, earlier: Option<&Earlier<'_>>) -> Fleet {
     rows.iter_mut().filter(|row| row.target.is_none() && unbuilt.contains(&row.file)).for_each(Row::mark_unbuilt);
     let mut rows = documents::without_rendered(rows, &verdict.renders);
     add_lone_config_maps(verdict, &mut rows);
+    rows.iter_mut().for_each(amend);
     rows.sort_by_cached_key(|row| {
         (row.namespace.clone(), row.name.clone(), row.environment.clone(), row.target.clone(), row.file.clone())
     });

@@ -35,6 +35,9 @@ pub struct Row {
     pub pods: Fact<Range>,
     /// What one pod requests, with its sidecars.
     pub requests: Fact<Amounts<u64>>,
+    /// `None` unless it was read from a cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready: Option<Fact<Readiness>>,
     /// The keys above that are null because their value is not known, and not because there is none.
     pub unknown: Vec<&'static str>,
     pub findings: Vec<FleetFinding>,
@@ -53,6 +56,19 @@ pub struct Row {
     pub(super) rules: Arc<[&'static str]>,
     #[serde(skip)]
     pub(in crate::jobs) running: Option<Running>,
+}
+
+/// How many of an agent's pods are ready, and how many it is to have now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Readiness {
+    pub ready: u64,
+    pub wanted: u64,
+}
+
+impl Readiness {
+    pub fn is_short(self) -> bool {
+        self.ready < self.wanted
+    }
 }
 
 /// The worst first.
@@ -161,6 +177,7 @@ impl Row {
             secret_keys: Fact::Unknown,
             pods: Fact::Unknown,
             requests: Fact::Unknown,
+            ready: None,
             unknown: Vec::new(),
             findings: Vec::new(),
             waivers: Vec::new(),
@@ -233,6 +250,7 @@ impl Row {
             ("secretKeys", self.secret_keys.is_unknown()),
             ("pods", self.pods.is_unknown()),
             ("requests", self.requests.is_unknown()),
+            ("ready", self.ready.as_ref().is_some_and(Fact::is_unknown)),
         ];
         self.unknown = facts.into_iter().filter(|(_, is_unknown)| *is_unknown).map(|(key, _)| key).collect();
     }

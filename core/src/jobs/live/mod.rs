@@ -5,13 +5,20 @@
 //!
 //! There is one request for each resource, however many agents there are. An account that may not list a resource in the whole
 //! cluster costs one more for each namespace that the profile governs, so a Role in each of those is enough.
+//!
+//! [`judge`] gives the verdict on a snapshot, and [`survey`] its fleet.
 
+mod inventory;
+mod judging;
+mod manifests;
 mod plan;
 mod reader;
 mod resource;
 mod server;
 mod snapshot;
 
+pub use inventory::survey;
+pub use judging::judge;
 pub use plan::{Purpose, ReadPlan};
 pub use reader::read;
 pub use resource::ApiResource;

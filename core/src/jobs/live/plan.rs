@@ -2,7 +2,7 @@
 
 use super::ApiResource;
 use crate::k8s::Kind;
-use crate::spec::Profile;
+use crate::spec::{Profile, Telemetry};
 
 /// Leaves out the Pods and ReplicaSets that the usual controllers make. They are most of a namespace, and are never judged.
 const NOT_DERIVED: &str = "!pod-template-hash,!rollouts-pod-template-hash,!controller-revision-hash,!job-name";
@@ -54,6 +54,8 @@ pub(super) enum Extent {
     Search,
     /// In the agents' namespaces or, if it is in no namespace, in the cluster.
     BesideAgents,
+    /// The Namespace objects of those.
+    TheirNamespaces,
     Namespace(String),
     Object {
         namespace: String,
@@ -80,6 +82,9 @@ impl<'p> ReadPlan<'p> {
         let secret_makers = profile.variants().filter_map(|variant| variant.secrets.source().kind());
         plan = secret_makers.map(ApiResource::of_kind).fold(plan, Self::with);
         plan = plan.with(ApiResource::SERVICES).with(ApiResource::SERVICE_ACCOUNTS).with(ApiResource::CANARIES);
+        if profile.variants().any(|variant| variant.telemetry == Telemetry::Operator) {
+            plan = plan.need(ApiResource::NAMESPACES, Extent::TheirNamespaces);
+        }
         if purpose == Purpose::Report {
             plan = plan.with(ApiResource::AUTOSCALERS).with(ApiResource::SCALED_OBJECTS);
         }

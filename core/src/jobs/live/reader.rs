@@ -63,6 +63,7 @@ impl<'a> ClusterReader<'a> {
     fn request(&self, need: &'a Need, namespace: Option<&str>) -> ApiRequest<'a> {
         let (namespace, name) = match &need.extent {
             Extent::Search | Extent::BesideAgents => (namespace, None),
+            Extent::TheirNamespaces => (None, namespace.map(String::from)),
             Extent::Namespace(namespace) => (Some(&**namespace), None),
             Extent::Object { namespace, name } => (Some(&**namespace), Some(name.clone())),
         };
@@ -98,8 +99,8 @@ impl<'a> ClusterReader<'a> {
             Err(failure) => Some(WhyUnread::Unreachable(failure.to_string())),
         };
         let is_too_wide = matches!(why, Some(WhyUnread::Forbidden(_)))
-            && request.at.resource.is_namespaced
-            && request.at.namespace.is_none();
+            && (request.at.resource.is_namespaced || request.need.extent == Extent::TheirNamespaces)
+            && (request.at.namespace.is_none() && request.at.name.is_none());
         self.note(request.at, why);
         let narrower = self.plan.namespaces.iter().filter(|_| is_too_wide);
         narrower.map(|namespace| self.request(request.need, Some(namespace))).collect()

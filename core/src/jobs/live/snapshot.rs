@@ -172,17 +172,17 @@ impl Snapshot {
         let mut gaps = Vec::new();
         for Reading { at, why } in &self.readings {
             let Some(why @ (WhyUnread::Forbidden(_) | WhyUnread::Unreachable(_))) = why else { continue };
-            let was_asked_in = |namespace: &String| {
+            let was_asked_about = |namespace: &String| {
                 let mut others = self.readings.iter().map(|other| &other.at);
-                others.any(|it| {
-                    it.resource == at.resource && it.name.is_none() && it.namespace.as_ref() == Some(namespace)
-                })
+                others.any(|other| other.resource == at.resource && other.only_namespace() == Some(namespace))
             };
-            let is_made_up_for = match &at.namespace {
-                Some(namespace) => self.reason(&at.resource, namespace, at.name.as_deref()).is_none(),
-                None => self.namespaces.iter().all(was_asked_in),
+            let is_made_up_for = if at.namespace.is_none() && at.name.is_none() {
+                self.namespaces.iter().all(was_asked_about)
+            } else {
+                self.reason(&at.resource, at.namespace.as_deref().unwrap_or_default(), at.name.as_deref()).is_none()
             };
-            let gap = ReadGap { resource: &at.resource, namespace: at.namespace.as_deref(), why };
+            let namespace = at.namespace.as_deref().or(at.only_namespace());
+            let gap = ReadGap { resource: &at.resource, namespace, why };
             if !is_made_up_for && !gaps.contains(&gap) {
                 gaps.push(gap);
             }
@@ -297,12 +297,21 @@ impl Coordinates {
             && self.name.as_deref().is_none_or(|own| Some(own) == name)
     }
 
+    /// The namespace of a list, or the name of a Namespace.
+    fn only_namespace(&self) -> Option<&str> {
+        if self.resource == ApiResource::NAMESPACES {
+            self.name.as_deref()
+        } else {
+            self.namespace.as_deref().filter(|_| self.name.is_none())
+        }
+    }
+
     pub fn permission(&self) -> Permission {
         Permission {
             verb: if self.name.is_some() { "get" } else { "list" },
             resource: self.resource.plural.to_string(),
             group: self.resource.group.to_string(),
-            namespace: self.namespace.clone(),
+            namespace: self.namespace.as_deref().or(self.only_namespace()).map(String::from),
         }
     }
 }
@@ -329,5 +338,11 @@ impl fmt::Display for WhyUnread {
             Self::Secret => f.write_str("plimsoll never reads Secrets"),
             Self::NotAsked => f.write_str("it was not asked for"),
         }
+    }
+}
+
+impl fmt::Display for ReadGap<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} objects were not read: {}", self.resource.kind, self.why)
     }
 }

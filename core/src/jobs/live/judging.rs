@@ -1,0 +1,64 @@
+//! The verdict on a cluster. Each of the agents' namespaces is a unit, in which what was not found is absent.
+
+use std::sync::Arc;
+
+use super::{ApiResource, ReadGap, Snapshot, WhyUnread, manifests};
+use crate::engine::{Finding, RuleSet};
+use crate::k8s::Kind;
+use crate::rules::not_checked;
+use crate::session::{NoPrograms, Session, SessionOptions};
+use crate::spec::Profile;
+use crate::store::{Layout, Memory, ProfileChoice};
+use crate::syntax::Lines;
+use crate::unit::{CheckOptions, ListedKinds};
+use crate::verdict::{Fault, Remedy, Verdict};
+
+/// Offers no fix, since there is no file to change. Each gap of the snapshot is a `not-checked` finding.
+pub fn judge(snapshot: &Snapshot, profile: &Profile, options: &CheckOptions) -> Verdict {
+    let scopes = snapshot.namespaces().iter().map(|namespace| manifests::of_namespace(snapshot, profile, namespace));
+    let options = SessionOptions {
+        check: CheckOptions { cluster: Some(Arc::new(listed_kinds(snapshot))), ..options.clone() },
+        profile: ProfileChoice::Given(Arc::new(profile.clone())),
+        ..SessionOptions::default()
+    };
+    let (no_files, _) = Memory::new(Vec::new(), Layout::OneRepository);
+    let session = Session::new(Arc::new(no_files), Arc::new(NoPrograms), scopes.collect(), options);
+
+    let mut verdict = session.judge_what_it_can();
+    for Fault { finding, occurrences } in &mut verdict.faults {
+        finding.fix = None;
+        occurrences.iter_mut().for_each(|it| (it.finding.fix, it.remedy) = (None, Remedy::None));
+    }
+    let rules = RuleSet::new(profile);
+    let gaps = snapshot.gaps().into_iter().filter_map(|gap| finding_on(gap, &rules));
+    verdict.faults.extend(gaps.map(|finding| Fault { finding, occurrences: Vec::new() }));
+    verdict.faults.sort_by(|a, b| a.finding.location.cmp(&b.finding.location));
+    verdict
+}
+
+fn listed_kinds(snapshot: &Snapshot) -> ListedKinds {
+    let resources: Vec<_> = Kind::all().map(|kind| (kind, ApiResource::of_kind(kind))).collect();
+    let of_namespace = |namespace: &String| {
+        let is_known =
+            |resource| matches!(snapshot.why_unread(resource, namespace), None | Some(WhyUnread::NotInstalled));
+        (namespace.clone(), resources.iter().filter(|(_, it)| is_known(it)).map(|(kind, _)| *kind).collect())
+    };
+    snapshot.namespaces().iter().map(of_namespace).collect()
+}
+
+fn finding_on(gap: ReadGap<'_>, rules: &RuleSet<'_>) -> Option<Finding> {
+    let help = match gap.why {
+        WhyUnread::Forbidden(_) => "ask for a Role that allows it, or what rests on these objects goes unjudged",
+        _ => "run the command again once `kubectl get` can read them",
+    };
+    let place = format!("{}/{}", gap.namespace.unwrap_or("all-namespaces"), gap.resource);
+    let finding =
+        rules.file_finding(not_checked::RULE.id, Lines::new("").locate(&place, 0..0), &gap.to_string(), help)?;
+    let severity = rules.level_of_gap(may_hide_agent(gap, rules.profile))?;
+    Some(Finding { severity, ..finding })
+}
+
+/// A ConfigMap may be all that marks a workload as an agent.
+fn may_hide_agent(gap: ReadGap<'_>, profile: &Profile) -> bool {
+    manifests::workload_resources(profile).chain([ApiResource::CONFIG_MAPS]).any(|it| it == *gap.resource)
+}
