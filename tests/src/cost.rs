@@ -66,6 +66,7 @@ impl MemoryGauge {
         let mut timed = Command::new("time");
         timed.args(["--quiet", "--format=%M", "--output"]).arg(self.0.path());
         timed.arg("--").arg(command.get_program()).args(command.get_args());
+        timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         timed
     }
 

@@ -38,6 +38,26 @@ pub fn agent(name: &str) -> [Value; 3] {
         .expect("three objects")
 }
 
+/// The platform's SecretProviderClass, which syncs the keys that the reference agent asks for.
+pub fn secret_class(namespace: &str) -> Value {
+    let mut workload = workload("Deployment", "any");
+    let env = pod(&mut workload)["containers"][0]["env"].as_array().into_iter().flatten();
+    let keys: Vec<_> = env.filter_map(|entry| entry["valueFrom"]["secretKeyRef"]["key"].as_str()).collect();
+    let objects: String =
+        keys.iter().map(|key| format!("  - |\n    objectName: {key}\n    objectType: secret\n")).collect();
+    let data: Vec<_> = keys.iter().map(|key| json!({"objectName": key, "key": key})).collect();
+    json!({
+        "apiVersion": "secrets-store.csi.x-k8s.io/v1",
+        "kind": "SecretProviderClass",
+        "metadata": {"name": "agents-kv-spc", "namespace": namespace},
+        "spec": {
+            "provider": "azure",
+            "parameters": {"objects": format!("array:\n{objects}")},
+            "secretObjects": [{"secretName": "agents-kv-sync", "type": "Opaque", "data": data}],
+        },
+    })
+}
+
 /// A conforming agent of any kind of workload.
 pub fn workload(kind: &str, name: &str) -> Value {
     let [_, mut object, _] = agent(name);

@@ -4,6 +4,7 @@ mod admission;
 mod differential;
 mod injection;
 mod kubewarden;
+mod live;
 mod module;
 mod own_rules;
 mod platforms;
