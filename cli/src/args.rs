@@ -31,6 +31,8 @@ pub enum Command {
     Fix(Fix),
     /// List every agent, and where it stands
     Report(Report),
+    /// Say why an agent in a cluster does not run, or what the platform lacks
+    Doctor(Doctor),
     /// Name the size that fits each agent, from what Prometheus measured
     Size(Size),
     /// Turn an Agent or a Pipeline into manifests
@@ -136,6 +138,23 @@ pub struct Check {
     /// Pass even if there is no agent to check
     #[arg(long)]
     pub allow_empty: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Exit codes: 0 nothing is wrong; 1 something is; 2 wrong use, no such agent, or no cluster to read."
+)]
+pub struct Doctor {
+    /// The agent to look at [default: the platform, and then every agent]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    pub name: Option<String>,
+    /// Look only in this namespace
+    #[arg(short, long, value_parser = namespace)]
+    pub namespace: Option<String>,
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
+    #[arg(long, value_enum, default_value_t = ListFormat::Text)]
+    pub format: ListFormat,
 }
 
 #[derive(Debug, Args)]

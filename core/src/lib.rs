@@ -91,7 +91,9 @@ pub use jobs::import::{Imported, LeftOut};
 pub use jobs::live;
 pub use jobs::manifests::Manifest;
 #[doc(hidden)]
-pub use jobs::{editor, fleet, import, infer, manifests, operator, outline, profile_text, samples, sizing, starters};
+pub use jobs::{
+    doctor, editor, fleet, import, infer, manifests, operator, outline, profile_text, samples, sizing, starters,
+};
 pub use jobs::{import::import, manifests::manifests};
 #[cfg(feature = "schemars")]
 #[doc(hidden)]

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod check;
+mod doctor;
 mod fix;
 mod import;
 mod init;
@@ -29,6 +30,7 @@ pub fn run(Cli { command, profile }: Cli) -> Result<Exit> {
         Command::Check(args) => check::run(&args, profile),
         Command::Fix(args) => fix::run(&args, profile),
         Command::Report(args) => report::run(&args, profile),
+        Command::Doctor(args) => doctor::run(&args, profile),
         Command::Size(args) => size::run(&args, profile),
         Command::Render(args) => render::run(&args, profile),
         Command::Init(args) => init::run(&args, profile),

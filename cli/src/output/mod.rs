@@ -1,6 +1,7 @@
 //! All that the command prints. Results go to standard output, and remarks on them to standard error.
 
 mod diff;
+pub mod doctor;
 pub mod fleet;
 mod github;
 mod junit;

@@ -6,6 +6,7 @@ mod admitting_copies;
 mod cases;
 mod companions;
 mod coverage;
+mod doctor;
 mod editing;
 mod environments;
 mod examples;

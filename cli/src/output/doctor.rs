@@ -1,0 +1,90 @@
+//! The text of `plimsoll doctor`.
+
+use clap::builder::styling::{AnsiColor, Style};
+use plimsoll_core::doctor::{AgentCheckup, CauseId, Checkup, Diagnosis, SharedCause};
+
+use super::count;
+use super::table::{Cell, Table, Tone};
+
+const FAULT: Style = AnsiColor::Red.on_default().bold();
+const STRONG: Style = Style::new().bold();
+/// How many agents a heading names. The table has them all.
+const MAX_NAMED: usize = 5;
+
+/// With `is_named`, the user asked for one agent.
+pub fn text(checkup: &Checkup, is_named: bool) -> String {
+    let mut blocks: Vec<_> = checkup.platform.iter().map(|diagnosis| block("the platform", diagnosis, None)).collect();
+    if !checkup.platform_looked_at.is_empty() {
+        blocks.push(list("In order on the platform", &checkup.platform_looked_at));
+    }
+    blocks.extend(checkup.shared_causes().iter().map(shared_block));
+    for agent in &checkup.agents {
+        let is_unexplained = agent.diagnoses.iter().any(|diagnosis| diagnosis.cause == CauseId::Unknown);
+        if is_named && (agent.healthy || is_unexplained) {
+            blocks.push(list(&format!("Looked at, for {}", name(agent)), &agent.looked_at));
+        }
+    }
+    if !is_named && !checkup.agents.is_empty() {
+        let table = Table::new("Agents", ["agent", "kind", "state", "cause"], checkup.agents.iter().map(row));
+        blocks.push(table.for_terminal().trim_start_matches('\n').into());
+    }
+    if !checkup.not_checked.is_empty() {
+        let gaps: Vec<_> = checkup.not_checked.iter().map(|gap| format!("{}: {}", gap.resource, gap.reason)).collect();
+        blocks.push(list("Not checked", &gaps));
+    }
+    blocks.push(summary(checkup, is_named));
+    blocks.join("\n")
+}
+
+fn name(agent: &AgentCheckup) -> String {
+    format!("{}/{}", agent.namespace, agent.name)
+}
+
+fn shared_block(SharedCause { diagnosis, agents }: &SharedCause<'_>) -> String {
+    let mut names: Vec<_> = agents.iter().take(MAX_NAMED).map(|agent| name(agent)).collect();
+    if let [agent] = agents[..] {
+        return block(&format!("{} ({})", name(agent), agent.state), diagnosis, None);
+    }
+    names.extend((agents.len() > MAX_NAMED).then(|| format!("and {} more", agents.len() - MAX_NAMED)));
+    block(&format!("{}: {}", count(agents.len(), "agent"), names.join(", ")), diagnosis, names.first().map(|it| &**it))
+}
+
+/// `example` is the agent that the symptom and the commands are of, if there are several.
+fn block(subject: &str, diagnosis: &Diagnosis, example: Option<&str>) -> String {
+    let Diagnosis { cause, symptom, explanation, advice, commands, evidence, .. } = diagnosis;
+    let line = |label: &str, text: &str| format!("  {STRONG}{label:<9}{STRONG:#} {text}\n");
+    let mut text = format!("{FAULT}{cause}{FAULT:#}: {STRONG}{subject}{STRONG:#}\n");
+    text += &line("symptom", &example.map_or(symptom.clone(), |example| format!("in {example}, {symptom}")));
+    text += &line("cause", explanation);
+    text.extend(evidence.iter().map(|evidence| line("evidence", evidence)));
+    text += &line("remedy", advice);
+    text.extend(commands.iter().map(|command| format!("{:14}{command}\n", "")));
+    text
+}
+
+fn list(title: &str, items: &[String]) -> String {
+    let items = items.iter().map(|item| format!("  {item}\n"));
+    [format!("{STRONG}{title}{STRONG:#}\n")].into_iter().chain(items).collect()
+}
+
+fn row(agent: &AgentCheckup) -> [Cell; 4] {
+    let cause =
+        agent.diagnoses.first().map_or_else(Cell::none, |root| Cell::words(root.cause.to_string(), Tone::Error));
+    [Cell::text(name(agent)), Cell::text(&agent.kind), Cell::text(&agent.state), cause]
+}
+
+fn summary(checkup: &Checkup, is_named: bool) -> String {
+    let (all, unwell) = (checkup.agents.len(), checkup.agents.iter().filter(|agent| !agent.healthy).count());
+    let caveat = if checkup.not_checked.is_empty() { "" } else { ", in what could be read" };
+    let agents = match unwell {
+        0 if all == 0 => "Found no agent".into(),
+        0 => format!("Found nothing wrong with {}", count(all, "agent")),
+        _ => format!("Something is wrong with {unwell} of {}", count(all, "agent")),
+    };
+    let platform = match checkup.platform.len() {
+        _ if is_named => String::new(),
+        0 => "; the platform has no fault".into(),
+        faults => format!("; the platform has {}", count(faults, "fault")),
+    };
+    format!("{agents}{platform}{caveat}.\n")
+}

@@ -1,0 +1,104 @@
+//! The API server refuses the pods, so there is none to look at.
+
+use super::{identity, quota};
+use crate::jobs::doctor::case::AgentCase;
+use crate::jobs::doctor::cluster::{cite_condition, condition, created};
+use crate::jobs::doctor::words::{between, kubectl, mentions, not_found, shell};
+use crate::jobs::doctor::{CauseId, Diagnosis};
+use crate::rules;
+use crate::syntax::show;
+
+pub(super) fn check(case: &AgentCase<'_>) -> Option<Diagnosis> {
+    let symptom = format!("no new pod can be made: {}", case.state());
+    let (message, evidence) = refusal(case).unzip();
+    let by_message = || {
+        let message = message?;
+        let account = not_found(message, "serviceaccount").filter(|_| identity::find_account(case).found().is_none());
+        let missing = account.map(|_| identity::own_account_missing(case));
+        missing.or_else(|| of_refusal(message, case.agent.namespace())).or_else(|| Some(unexplained(case)))
+    };
+    let by_account = || identity::find_account(case).is_absent().then(|| identity::own_account_missing(case));
+    let diagnosis = by_account().or_else(by_message).or_else(|| quota::check(case))?;
+    Some(diagnosis.seen_as(symptom).citing(evidence))
+}
+
+/// The API server's answer, and where it is recorded. Only a ReplicaSet keeps it in its status.
+fn refusal<'t>(case: &AgentCase<'t>) -> Option<(&'t str, String)> {
+    let holders = || case.maker.into_iter().chain([case.controller]);
+    // A Deployment's condition is a copy, which may be of an earlier ReplicaSet's.
+    let standing = holders().take(1).find_map(|it| Some((it, condition(it, "ReplicaFailure", "True")?)));
+    let unmade = || {
+        let progress = condition(case.controller, "Progressing", "False")?;
+        (progress.get("reason").text() == "ReplicaSetCreateError").then_some((case.controller, progress))
+    };
+    if let Some((holder, condition)) = standing.or_else(unmade) {
+        return Some((condition.get("message").text(), cite_condition(holder, condition)));
+    }
+    let last_pod = case.pods.iter().filter(|pod| case.is_current(pod)).map(|pod| created(pod.object)).max();
+    let of_pods = case.maker.filter(|_| case.lacks_pods()).map(|maker| (maker, last_pod));
+    let of_jobs = (!case.serves()).then(|| (case.controller, case.maker.map(created)));
+    let is_own_run = case.maker.is_some_and(|maker| std::ptr::eq(maker, case.controller));
+    of_pods.into_iter().chain(of_jobs.filter(|_| !is_own_run)).find_map(|(holder, last_made)| {
+        let mut events = case.cluster.events(holder).iter();
+        let event = events.find(|event| matches!(event.reason, "FailedCreate" | "SuccessfulCreate"))?;
+        let stands = event.reason == "FailedCreate" && last_made.is_none_or(|made| made <= event.time);
+        stands.then(|| (event.message, case.cluster.cite(event)))
+    })
+}
+
+/// What a refusal of the API server means, whatever was refused.
+pub(in crate::jobs::doctor) fn of_refusal(message: &str, namespace: &str) -> Option<Diagnosis> {
+    if let Some(webhook) = between(message, "failed calling webhook \"", "\"") {
+        return Some(webhook_failing(webhook));
+    }
+    if let Some(webhook) = between(message, "admission webhook \"", "\" denied") {
+        return Some(denied(&format!("the admission webhook {}", show(webhook)), message));
+    }
+    if let Some(policy) = between(message, "ValidatingAdmissionPolicy '", "'") {
+        return Some(denied(&format!("ValidatingAdmissionPolicy {}", show(policy)), message));
+    }
+    if let Some(level) = between(message, "violates PodSecurity \"", "\"") {
+        let explanation = format!("namespace `{namespace}` enforces the Pod Security level {}", show(level));
+        let advice =
+            "set the fields that the message lists, in the pod template's `securityContext` and each container's";
+        return Some(Diagnosis::new(CauseId::PodSecurity, explanation, advice));
+    }
+    if mentions(message, &["unable to validate against any security context constraint"]) {
+        let explanation = "no SecurityContextConstraints that the account may use allow the pod";
+        return Some(Diagnosis::new(CauseId::PodSecurity, explanation, "change the fields that the message lists"));
+    }
+    quota::of_refusal(message, namespace)
+}
+
+fn webhook_failing(webhook: &str) -> Diagnosis {
+    let explanation = format!("the API server cannot call the webhook {}, and so refuses the request", show(webhook));
+    let advice = "mend the pods or the certificate of the Service that the message names; if that program was removed, \
+                  delete its webhook configuration";
+    Diagnosis::new(CauseId::WebhookFailing, explanation, advice).run(kubectl(
+        "",
+        "get mutatingwebhookconfigurations,validatingwebhookconfigurations",
+        &[],
+    ))
+}
+
+/// Our own policy begins each line with a rule's id in brackets.
+fn denied(by: &str, message: &str) -> Diagnosis {
+    let mut ids = message.split('[').filter_map(|rest| rules::find(rest.split_once(']')?.0)).map(|rule| rule.id);
+    match ids.next() {
+        Some(id) => {
+            let explanation = format!("{by} denies it, for breaking the rule `{id}`");
+            let advice = "correct the field that the message names; `plimsoll fix` may do that for you";
+            Diagnosis::new(CauseId::PolicyDenied, explanation, advice).run(format!("plimsoll explain {}", shell(id)))
+        }
+        None => {
+            let advice = "change the pod template as the message asks, or ask that policy's owner for an exception";
+            Diagnosis::new(CauseId::PolicyDenied, format!("{by} denies it"), advice)
+        }
+    }
+}
+
+fn unexplained(case: &AgentCase<'_>) -> Diagnosis {
+    let explanation = "the API server refuses the pods, for a reason that plimsoll does not know";
+    Diagnosis::new(CauseId::Unknown, explanation, "mend what the message names; the controller then tries again")
+        .run(case.kubectl("describe", &[&case.reference()]))
+}

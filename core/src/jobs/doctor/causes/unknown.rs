@@ -1,0 +1,127 @@
+//! The agent is down and no cause was found, and what was looked at in any case.
+
+use super::config;
+use crate::jobs::doctor::case::AgentCase;
+use crate::jobs::doctor::cluster::{cite_condition, condition, created, is_deleting, uid};
+use crate::jobs::doctor::pod::{PATIENCE, PodView};
+use crate::jobs::doctor::time;
+use crate::jobs::doctor::words::quoted;
+use crate::jobs::doctor::{CauseId, Diagnosis};
+use crate::jobs::live::ApiResource;
+use crate::k8s::Kind;
+use crate::model::Lookup;
+use crate::syntax::count;
+
+const MAX_PODS: usize = 5;
+
+pub(super) fn check(case: &AgentCase<'_>) -> Option<Diagnosis> {
+    let unknown = |explanation: &str, advice: &str| Diagnosis::new(CauseId::Unknown, explanation, advice);
+    let describe = case.kubectl("describe", &[&case.reference()]);
+    if let Some(why) =
+        case.why_blind().filter(|_| case.ready() < case.wanted || is_rolling_out(case) || stalled(case).is_some())
+    {
+        let diagnosis =
+            unknown(&format!("no cause could be looked for, since {why}"), "get that permission, and ask again");
+        return Some(diagnosis.seen_as(case.state()).citing(stalled(case)));
+    }
+    let advice = match case.cluster.snapshot.why_unread(&ApiResource::EVENTS, case.agent.namespace()) {
+        Some(why) => format!("the events may tell, but {why}"),
+        None => "read all that the cluster says of it".into(),
+    };
+    if let Some(pod) = case.pods.iter().find(|pod| is_overdue(case, pod)) {
+        let conditions = pod.status.get("conditions").items().filter(|it| it.get("status").text() != "True");
+        let evidence = (pod.containers().filter_map(|container| container.cite_waiting()))
+            .chain(case.cluster.latest_warning(pod.object).map(|event| case.cluster.cite(&event)))
+            .chain(conditions.map(|it| cite_condition(pod.object, it)));
+        let diagnosis = unknown("no cause was found", &advice)
+            .seen_as(format!(
+                "pod {} is {}, and has not been ready for {}",
+                pod.name,
+                pod.state(),
+                time::span(pod.unready_for())
+            ))
+            .run(pod.kubectl("describe pod"));
+        return Some(evidence.take(3).fold(diagnosis, Diagnosis::citing));
+    }
+    let evidence = stalled(case).or_else(|| unmade(case))?;
+    Some(unknown("no cause was found", &advice).seen_as(case.state()).run(describe).citing(evidence))
+}
+
+fn is_rolling_out(case: &AgentCase<'_>) -> bool {
+    case.controller.root.at("status.unavailableReplicas").int() > Some(0)
+}
+
+fn is_overdue(case: &AgentCase<'_>, pod: &PodView<'_>) -> bool {
+    if pod.has_ended() {
+        return case.agent.kind == Kind::Pod;
+    }
+    // A container that runs has its probes for a deadline, and a job's may run for as long as it likes.
+    let is_working = pod.containers().any(|it| it.running_for().is_some() && !it.is_ready() && !it.is_init);
+    let is_busy_job = !case.serves() && pod.containers().any(|it| it.running_for().is_some());
+    let is_pulling = pod.events.first().is_some_and(|event| event.reason == "Pulling");
+    let patience =
+        if is_pulling || pod.event(&["TriggeredScaleUp", "Nominated"]).is_some() { 2 * PATIENCE } else { PATIENCE };
+    let is_refused = pod.containers().any(|it| it.waiting_reason() == config::WAITING);
+    let is_lost = pod.phase() == "Unknown" || pod.events.first().is_some_and(|event| event.reason == "NodeNotReady");
+    !pod.is_ready() && (is_refused || is_lost || (pod.unready_for() > patience && !is_working && !is_busy_job))
+}
+
+/// What says that the controller has given up.
+fn stalled(case: &AgentCase<'_>) -> Option<String> {
+    let (controller, status) = (case.controller, case.controller.root.get("status"));
+    if let Some((job, failed)) = case.maker.zip(case.failed_run()) {
+        return Some(cite_condition(job, failed));
+    }
+    if status.get("phase").text() == "Degraded" {
+        return Some(format!(
+            "{} {} is Degraded: {}",
+            controller.kind_name,
+            controller.name,
+            quoted(status.get("message").text())
+        ));
+    }
+    let has_settled =
+        case.ready() >= case.wanted && case.live_pods().all(|pod| case.is_current(pod)) && !is_rolling_out(case);
+    let progress = condition(controller, "Progressing", "False").filter(|_| !has_settled)?;
+    Some(cite_condition(controller, progress))
+}
+
+/// Pods have long been lacking, with no word from the controller.
+fn unmade(case: &AgentCase<'_>) -> Option<String> {
+    let maker = case.maker.filter(|_| case.lacks_pods() && case.live_pods().all(PodView::is_ready))?;
+    let is_long_ago = |time: i64| case.cluster.now - time > PATIENCE;
+    let leaving = case.cluster.children(uid(maker), Kind::Pod).into_iter().find(|pod| is_deleting(pod));
+    if let Some(pod) = leaving {
+        let due = time::of(pod.root.at("metadata.deletionTimestamp")).filter(|due| is_long_ago(*due))?;
+        return Some(format!("Pod {} should have been gone {} ago", pod.name, time::span(case.cluster.now - due)));
+    }
+    let changes =
+        case.controller.root.at("status.conditions").items().filter_map(|it| time::of(it.get("lastTransitionTime")));
+    let events = case.cluster.events(maker).first().map(|event| event.time);
+    let latest = changes.chain(events).fold(created(maker), i64::max);
+    (case.ready() < case.wanted && is_long_ago(latest))
+        .then(|| format!("{} {} lacks pods", maker.kind_name, maker.name))
+}
+
+pub(super) fn looked_at(case: &AgentCase<'_>) -> Vec<String> {
+    let (agent, controller) = (case.agent, case.controller);
+    let mut seen = vec![format!("{} {}: {}", controller.kind_name, controller.name, case.state())];
+    let maker = case.maker.filter(|maker| !std::ptr::eq(*maker, controller));
+    seen.extend(maker.map(|maker| format!("{} {}", maker.kind_name, maker.name)));
+    seen.extend(case.pods.iter().take(MAX_PODS).map(|pod| format!("Pod {}: {}", pod.name, pod.state())));
+    seen.extend((case.pods.len() > MAX_PODS).then(|| count(case.pods.len() - MAX_PODS, "more pod")));
+    if case.cluster.snapshot.why_unread(&ApiResource::EVENTS, agent.namespace()).is_none() {
+        let holders = maker.into_iter().chain([controller]).chain(case.pods.iter().map(|pod| pod.object));
+        let events: Vec<_> = holders.flat_map(|object| case.cluster.events(object)).collect();
+        let warnings = events.iter().filter(|event| event.is_warning).count();
+        seen.push(format!("{} of these, with {}", count(events.len(), "event"), count(warnings, "warning")));
+    }
+    let makers = agent.secrets_in_use().into_iter().filter_map(|secret| agent.origin_of(secret));
+    let others = agent.config.maps().chain(agent.account.found()).chain(makers);
+    seen.extend(others.map(|object| format!("{} {}", object.kind_name, object.name)));
+    if let Lookup::Found(service) = agent.service {
+        let ready = case.cluster.ready_endpoints(service).map(|ready| format!(": {}", count(ready, "ready endpoint")));
+        seen.push(format!("Service {}{}", service.name, ready.unwrap_or_default()));
+    }
+    seen
+}
