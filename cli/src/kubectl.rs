@@ -47,7 +47,7 @@ pub struct Kubectl {
 }
 
 impl Kubectl {
-    /// Finds the context in the kubeconfig. This sends nothing.
+    /// Finds the context in the kubeconfig.
     pub fn connect(args: &ClusterArgs) -> Result<Self, KubectlError> {
         let mut command = kubectl(args.context.as_deref());
         command.args([
@@ -56,7 +56,8 @@ impl Kubectl {
             "--minify",
             "--output=jsonpath={.clusters[0].cluster.server} {.contexts[0].name}",
         ]);
-        let output = command.output().map_err(|cause| match cause.kind() {
+        // The kubectl of Google's SDK logs in for every command, to ask for the server's version.
+        let (output, _) = attend(&mut command).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => KubectlError::NotInstalled,
             _ => KubectlError::NotRun(cause),
         })?;
@@ -88,18 +89,10 @@ impl Kubectl {
         command
     }
 
-    /// Leaves the keyboard to a login plugin, and shows what that says as it comes.
     fn get_attended(&self, path: &str) -> io::Result<Output> {
-        let mut child =
-            self.command(path).stdin(Stdio::inherit()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let stderr = child.stderr.take();
-        thread::scope(|scope| {
-            let relay = scope.spawn(|| stderr.map(relay_prompts).unwrap_or_default());
-            let output = child.wait_with_output()?;
-            let (stderr, has_prompted) = relay.join().unwrap_or_default();
-            self.may_prompt.store(has_prompted, Ordering::Relaxed);
-            Ok(Output { stderr, ..output })
-        })
+        let (output, has_prompted) = attend(&mut self.command(path))?;
+        self.may_prompt.store(has_prompted, Ordering::Relaxed);
+        Ok(output)
     }
 
     fn get_at_once(&self, paths: &[String]) -> Vec<Result<String, ApiFailure>> {
@@ -146,6 +139,18 @@ fn kubectl(context: Option<&str>) -> Command {
     command.env("KUBERNETES_MASTER", "no server").stdin(Stdio::null());
     command.args(context.map(|context| format!("--context={context}")));
     command
+}
+
+/// Leaves the keyboard to a login plugin, and shows what that says as it comes. Also tells whether it said anything.
+fn attend(command: &mut Command) -> io::Result<(Output, bool)> {
+    let mut child = command.stdin(Stdio::inherit()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let stderr = child.stderr.take();
+    thread::scope(|scope| {
+        let relay = scope.spawn(|| stderr.map(relay_prompts).unwrap_or_default());
+        let output = child.wait_with_output()?;
+        let (stderr, has_prompted) = relay.join().unwrap_or_default();
+        Ok((Output { stderr, ..output }, has_prompted))
+    })
 }
 
 /// Gives all that came, and whether any of it was passed on. A prompt need not end its line.

@@ -8,6 +8,7 @@ use crate::{Project, Ran};
 const CONTEXT: &str = r#"case "$*" in *"config view"*) echo "https://cluster.invalid my context"; exit;; esac"#;
 const EMPTY_CLUSTER: &str =
     r#"case "$*" in *--raw=/apis) echo '{"groups": []}';; *) echo '{"items": [], "metadata": {}}';; esac"#;
+const LOGIN: &str = r#"[ -f token ] || { printf 'Code: ' >&2; read -r code; [ "$code" = 42 ] || exit 1; : > token; }"#;
 
 /// Also gives the arguments of each run of kubectl, one run a line.
 fn run_with(script: &[&str], line: &str, input: &str) -> (Ran, String) {
@@ -70,8 +71,13 @@ fn an_unreachable_server_is_named_with_its_context() {
 
 #[test]
 fn a_login_may_prompt_and_read_the_keyboard() {
-    let login = r#"[ -f token ] || { printf 'Code: ' >&2; read -r code; [ "$code" = 42 ] || exit 1; : > token; }"#;
-    let (ran, _) = run_with(&[CONTEXT, login, EMPTY_CLUSTER], "check --live --allow-empty", "42\n");
+    let (ran, _) = run_with(&[CONTEXT, LOGIN, EMPTY_CLUSTER], "check --live --allow-empty", "42\n");
+    assert!(ran.code == 0 && ran.err.starts_with("Code: "), "{}", ran.err);
+}
+
+#[test]
+fn a_login_may_prompt_as_early_as_the_look_at_the_kubeconfig() {
+    let (ran, _) = run_with(&[LOGIN, CONTEXT, EMPTY_CLUSTER], "check --live --allow-empty", "42\n");
     assert!(ran.code == 0 && ran.err.starts_with("Code: "), "{}", ran.err);
 }
 
