@@ -94,7 +94,8 @@ impl Session {
 
         let listing = Arc::new(Listing::new(scopes, stream_folder, starts.into_iter().collect(), others, &store));
         let builds = Builds { builder, cache: cache.builds };
-        Self { checkout: Checkout { store, listing, check, build, builds, builds_saved_files } }
+        let is_unchanged = Arc::new(|_| false);
+        Self { checkout: Checkout { store, listing, check, build, builds, is_unchanged, builds_saved_files } }
     }
 
     /// For a shell that has no disk and runs no program. The verdict is that of `plimsoll check --no-build`.

@@ -145,7 +145,7 @@ fn digest_of(source: &Source) -> u64 {
     hash((&source.text, source.encoding, source.is_cut_short))
 }
 
-fn hash(value: impl Hash) -> u64 {
+pub(crate) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()

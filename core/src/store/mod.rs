@@ -16,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use extends::{read_profile, resolved_profile};
-pub(crate) use file::{FileId, ParsedDocument, Parses, StoredFile};
+pub(crate) use file::{FileId, ParsedDocument, Parses, StoredFile, hash};
 pub(crate) use memo::Memo;
 pub use memory::Layout;
 pub(crate) use memory::Memory;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::definition::{self, ARGO, FLUX_KUSTOMIZE, SKAFFOLD};
 use super::search::Search;
-use super::{BuildState, Builds, Target, candidates, helmfile, is_marker, repositories, scripts};
+use super::{BuildState, Builds, IsUnchanged, Target, candidates, helmfile, is_marker, repositories, scripts};
 use crate::parallel::map_each;
 use crate::store::selection::{is_helmfile, is_template_by_name};
 use crate::store::{Interest, Source, Store, StoredFile, is_profile, paths};
@@ -38,6 +38,7 @@ pub(crate) fn discover(
     options: &BuildOptions,
     namespace: Option<&str>,
     builds: &Builds,
+    is_unchanged: &IsUnchanged,
 ) -> Vec<Target> {
     let is_wanted = |path: &&String| store.interest(path) != Interest::Excluded;
     let (markers, others): (Vec<_>, Vec<_>) = starts.iter().partition(|path| is_marker(paths::name(path)));
@@ -45,7 +46,7 @@ pub(crate) fn discover(
     let (profiles, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|path| is_profile(path));
     let (helmfiles, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|path| is_helmfile(path));
     let declared = map_each(&others, |path| store.documents(path)).concat();
-    let mut search = Search::new(store, options, namespace, builds, declared);
+    let mut search = Search::new(store, options, namespace, builds, is_unchanged, declared);
 
     let candidates = candidates::all(&markers, &mut search.loader);
     let included: HashSet<_> = candidates.iter().flat_map(|target| &target.inputs.used).cloned().collect();

@@ -19,7 +19,7 @@ pub(crate) struct Loan {
 }
 
 /// What a reference asks for: a kind of object, and its name or one of its labels.
-type Wanted<'a> = (&'a str, String);
+pub(super) type Wanted<'a> = (&'a str, String);
 
 const WORKLOAD: &str = "workload";
 /// A workload, by a label of its pods.
@@ -85,11 +85,32 @@ fn wanted_by(object: Node<'_>) -> Vec<Wanted<'static>> {
     }
 }
 
-/// The names by which a target's workloads ask for objects that it does not deploy itself.
-pub(super) fn lacking_names(documents: &[NodeRef]) -> Vec<String> {
+/// The objects that a target's workloads ask for by name, and that it does not deploy itself.
+pub(super) fn lacking(documents: &[NodeRef]) -> Vec<Wanted<'static>> {
     let own: HashSet<_> = documents.iter().flat_map(|root| offered_by(root.node())).collect();
     let wanted = documents.iter().flat_map(|root| wanted_by(root.node()));
-    wanted.filter(|it| it.0 != SELECTOR && it.0 != PODS && !own.contains(it)).map(|(_, name)| name).collect()
+    wanted.filter(|it| it.0 != SELECTOR && it.0 != PODS && !own.contains(it)).collect()
+}
+
+/// The words, one of which is in the files of any target that offers this kind. Empty if there is no telling.
+pub(super) fn words_for(kind: &str) -> &'static [&'static str] {
+    match kind {
+        "ConfigMap" => &["ConfigMap", "configMapGenerator"],
+        "Secret" => &["Secret", "ExternalSecret", "secretGenerator"],
+        "ServiceAccount" => &["ServiceAccount"],
+        "SecretProviderClass" => &["SecretProviderClass"],
+        _ => &[],
+    }
+}
+
+/// The names by which another target may ask for an object. For a Service, the value of the label that it selects is one.
+pub(super) fn offered_names(object: Node<'_>) -> impl Iterator<Item = String> {
+    let name = |(kind, name): Wanted<'_>| match kind {
+        PODS => None,
+        SELECTOR => Some(name.split_once('=')?.1.to_owned()),
+        _ => Some(name),
+    };
+    offered_by(object).into_iter().filter_map(name)
 }
 
 fn selects(service: Node<'_>, labels: Node<'_>) -> bool {

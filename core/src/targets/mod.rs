@@ -6,6 +6,7 @@ mod cache;
 mod candidates;
 mod chart;
 mod cluster;
+pub(crate) mod comparing;
 mod definition;
 mod discovery;
 mod duplicates;
@@ -55,7 +56,15 @@ use crate::store::selection::{CHART_FILE, KUSTOMIZATION_FILES};
 use crate::store::{Role, Store, StoredFile, paths};
 use crate::unit::{CheckOptions, Member};
 
+/// Stands for one target in every revision of a repository. Targets that nothing but their settings tell apart share one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct TargetId(u64);
+
+/// Says which targets a change does not reach. They are left out of the verdict, and built only for another's sake.
+pub(crate) type IsUnchanged = dyn Fn(TargetId) -> bool + Send + Sync;
+
 pub(crate) struct Target {
+    pub id: TargetId,
     /// What reports call it.
     pub name: String,
     /// The folder of its kustomization or chart, or else of its definition. The profile nearest to that governs it.
@@ -93,6 +102,8 @@ pub(crate) struct Target {
     pub is_named: bool,
     /// Another target stands for it.
     pub is_redundant: bool,
+    /// The user has asked only about a change, and that does not reach it.
+    pub is_unchanged: bool,
 }
 
 pub(crate) enum Recipe {
@@ -151,6 +162,7 @@ impl Target {
             Recipe::Unknown => {}
         }
         Self {
+            id: TargetId::default(),
             name: String::new(),
             folder: folder.into(),
             definition: None,
@@ -172,6 +184,7 @@ impl Target {
             state: BuildState::Unasked,
             is_named: false,
             is_redundant: false,
+            is_unchanged: false,
         }
     }
 
@@ -214,6 +227,13 @@ impl Target {
     fn mentions(&self, store: &Store, words: &[&str]) -> bool {
         let mut files = self.inputs.used.iter().filter_map(|path| store.get(path));
         !words.is_empty() && files.any(|file| words.iter().any(|word| file.source.text.contains(word)))
+    }
+
+    /// Whether it may deploy an object of a kind that is written with one of these words. A packed chart may deploy any.
+    fn may_have_kind(&self, store: &Store, words: &[&str]) -> bool {
+        let is_opaque = self.inputs.remote.is_some() || self.inputs.copied.iter().any(|(_, it)| it.ends_with(".tgz"));
+        let mut files = self.inputs.used.iter().filter_map(|path| store.get(path));
+        words.is_empty() || is_opaque || files.any(|file| words.iter().any(|word| has_name(&file.source.text, word)))
     }
 
     /// All that goes into it and is in none of its files, as lines of `key: value`.
@@ -291,7 +311,7 @@ impl Target {
 
     /// Whether it is to be judged.
     pub fn is_wanted(&self) -> bool {
-        self.is_named && !self.is_redundant
+        self.is_named && !self.is_redundant && !self.is_unchanged
     }
 
     /// What its output is read with.
@@ -308,6 +328,13 @@ impl Target {
     pub fn output(&self) -> Option<&Output> {
         if let BuildState::Built(output) = &self.state { Some(output) } else { None }
     }
+}
+
+/// Whether a name stands in a text by itself, and not as a part of a longer name, a host or a path.
+fn has_name(text: &str, name: &str) -> bool {
+    let goes_on = |c: char| c.is_ascii_alphanumeric() || "-._/".contains(c);
+    let stands_alone = |at: usize| !text[..at].ends_with(goes_on) && !text[at + name.len()..].starts_with(goes_on);
+    !name.is_empty() && memchr::memmem::find_iter(text.as_bytes(), name).any(stands_alone)
 }
 
 /// Whether a file of this name makes its folder a chart or a kustomization.

@@ -8,14 +8,16 @@ use super::cluster::Deployed;
 use super::definition::{self, ARGO, Definition, FLUX_HELM, FLUX_KUSTOMIZE};
 use super::duplicates::{self, TargetKey, ancestors};
 use super::kustomization::Loader;
+use super::loans::Wanted;
 use super::skipping::Sieve;
-use super::{Build, BuildOptions, BuildState, Builds, Recipe, Target, Values, leads, loans, lookups, outcome};
+use super::{Build, BuildOptions, BuildState, Builds, IsUnchanged, Recipe, Target, TargetId, Values};
+use super::{leads, loans, lookups, outcome};
 use crate::k8s::items;
 use crate::model::mentions_platform;
 use crate::parallel::map_each;
 use crate::rules::not_checked::Obstacle;
 use crate::store::node_ref::NodeRef;
-use crate::store::{Interest, Store, paths};
+use crate::store::{Interest, Store, hash, paths};
 
 /// How long a chain of targets that define one another may be.
 const MAX_DEPTH: usize = 8;
@@ -28,6 +30,7 @@ pub(super) struct Search<'a> {
     options: &'a BuildOptions,
     namespace: Option<&'a str>,
     builds: &'a Builds,
+    is_unchanged: &'a IsUnchanged,
     sieve: Sieve<'a>,
     declared: Vec<NodeRef>,
     deployed: Deployed,
@@ -50,11 +53,24 @@ impl<'a> Search<'a> {
         options: &'a BuildOptions,
         namespace: Option<&'a str>,
         builds: &'a Builds,
+        is_unchanged: &'a IsUnchanged,
         declared: Vec<NodeRef>,
     ) -> Self {
         let (loader, sieve) = (Loader::new(store, options.allow_remote), Sieve::new(store, options, namespace));
         let (targets, keys, deployed, read_folders) = Default::default();
-        Self { loader, targets, keys, options, namespace, builds, sieve, declared, deployed, read_folders }
+        Self {
+            loader,
+            targets,
+            keys,
+            options,
+            namespace,
+            builds,
+            is_unchanged,
+            sieve,
+            declared,
+            deployed,
+            read_folders,
+        }
     }
 
     /// Those of some candidates that no target so far deploys.
@@ -98,7 +114,7 @@ impl<'a> Search<'a> {
             }
             let awaited = waiting
                 .iter()
-                .flat_map(|it| self.definition(it).awaited().into_iter().map(|name| (it.cluster.clone(), name)));
+                .flat_map(|it| self.definition(it).awaited().into_iter().map(|name| (it.cluster.clone(), ("", name))));
             let providers = self.unbuilt_with(&awaited.collect());
             if providers.is_empty() {
                 // What a Kustomization deploys may still be what a release is waiting for.
@@ -111,12 +127,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The targets that were passed over, and whose files have one of the names that is wanted in their cluster.
-    fn unbuilt_with(&self, wanted: &BTreeSet<(String, String)>) -> Vec<usize> {
+    /// The targets that were passed over, and whose files have the kind and the name of an object that is wanted in their cluster.
+    fn unbuilt_with(&self, wanted: &BTreeSet<(String, Wanted<'_>)>) -> Vec<usize> {
+        let store = self.loader.store;
         let may_provide = |target: &Target| {
-            let names = wanted.iter().filter(|(cluster, _)| target.clusters.contains(cluster));
+            let mut objects = wanted.iter().filter(|(cluster, _)| target.clusters.contains(cluster));
             target.is_passed_over()
-                && target.mentions(self.loader.store, &names.map(|(_, name)| name.as_str()).collect::<Vec<_>>())
+                && objects.any(|(_, (kind, name))| {
+                    target.mentions(store, &[name]) && target.may_have_kind(store, loans::words_for(kind))
+                })
         };
         (0..self.targets.len()).filter(|&position| may_provide(&self.targets[position])).collect()
     }
@@ -160,6 +179,8 @@ impl<'a> Search<'a> {
         if ancestors(&self.targets, &target).any(|above| self.keys[above] == key) {
             return;
         }
+        target.id = TargetId(hash((&target.name, &target.folder, &target.clusters)));
+        target.is_unchanged = (self.is_unchanged)(target.id);
         let interest = |path: &str| self.loader.store.interest(path);
         let written_in = target.definition.as_ref().and_then(NodeRef::path);
         // An entry of a profile from outside the repository may lead nowhere, and then has only its folder.
@@ -198,7 +219,8 @@ impl<'a> Search<'a> {
 
     fn needs_build(&mut self, position: usize) -> bool {
         let (store, target) = (self.loader.store, &mut self.targets[position]);
-        if !target.is_passed_over() || !(target.is_named || target.mentions(store, &[ARGO, FLUX_KUSTOMIZE, FLUX_HELM]))
+        if !target.is_passed_over()
+            || !(target.is_wanted() || target.mentions(store, &[ARGO, FLUX_KUSTOMIZE, FLUX_HELM]))
         {
             return false;
         }
@@ -292,8 +314,8 @@ impl<'a> Search<'a> {
             let is_agent = |root: &NodeRef| {
                 root.document_text().contains("containers") && mentions_platform(root.document_text(), &profile)
             };
-            if target.is_named && output.documents.iter().any(is_agent) {
-                let names = loans::lacking_names(&output.documents);
+            if target.is_wanted() && output.documents.iter().any(is_agent) {
+                let names = loans::lacking(&output.documents);
                 wanted.extend(
                     target.clusters.iter().flat_map(|cluster| names.iter().map(|name| (cluster.clone(), name.clone()))),
                 );

@@ -8,7 +8,7 @@ use super::{Ruling, Verdict, built, failure, plain, skaffold, unused};
 use crate::parallel::map_each;
 use crate::spec::Profile;
 use crate::store::{FileId, ProfileError, Store, paths};
-use crate::targets::{self, BuildOptions, Builds, Target, discover, may_define_target};
+use crate::targets::{self, BuildOptions, Builds, IsUnchanged, Target, discover, may_define_target};
 use crate::trace::Tracer;
 use crate::unit::classify::is_manifest;
 use crate::unit::{CheckOptions, Member, Origin, Unit};
@@ -21,6 +21,7 @@ pub(crate) struct Checkout {
     pub check: CheckOptions,
     pub build: BuildOptions,
     pub builds: Builds,
+    pub is_unchanged: Arc<IsUnchanged>,
     /// An editor has targets built only from what was saved.
     pub builds_saved_files: bool,
 }
@@ -118,6 +119,7 @@ impl Checkout {
             &self.build,
             self.check.namespace.as_deref(),
             &self.builds,
+            &*self.is_unchanged,
         )
     }
 

@@ -27,8 +27,9 @@ impl Coverage {
     pub(super) fn of(targets: &[Target], rulings: &[Ruling]) -> Self {
         let suspects: HashSet<_> = rulings.iter().filter(|one| one.may_hold_agent).map(|one| one.target).collect();
         let mut by_path: HashMap<String, Treatment> = HashMap::new();
-        for (position, target) in targets.iter().enumerate().filter(|(_, target)| target.is_wanted()) {
+        for (position, target) in targets.iter().enumerate().filter(|(_, it)| it.is_named && !it.is_redundant) {
             let own = match target.state {
+                _ if target.is_unchanged => Treatment::ByTarget,
                 BuildState::Built(_) | BuildState::Unasked => Treatment::ByTarget,
                 _ if !suspects.contains(&Some(position)) => Treatment::OtherTeams,
                 _ if target.inputs.is_changed => Treatment::Patched,

@@ -10,7 +10,7 @@ use crate::syntax::Node;
 use crate::targets::Target;
 
 /// A shorter text would hide too much that is no secret.
-pub(super) const MIN_BYTES: usize = 4;
+pub(crate) const MIN_BYTES: usize = 4;
 
 /// Texts that are hidden wherever they stand.
 #[derive(Clone, Debug, Default)]
@@ -40,7 +40,7 @@ impl Masks {
 const PATCH_KEYS: [&str; 5] = ["op", "path", "from", "kind", "apiVersion"];
 
 /// What [`redact`] hides on each line. Of a hidden patch or file within a string, that is the values.
-pub(super) fn secrets_in(text: &str) -> Vec<String> {
+pub(crate) fn secrets_in(text: &str) -> Vec<String> {
     let shown = redact(text);
     let on_line = |(written, shown): (&str, &str)| {
         let hidden: String =
