@@ -92,7 +92,8 @@ pub use jobs::live;
 pub use jobs::manifests::Manifest;
 #[doc(hidden)]
 pub use jobs::{
-    doctor, editor, fleet, import, infer, manifests, operator, outline, profile_text, samples, sizing, starters,
+    changes, doctor, editor, fleet, import, infer, manifests, operator, outline, profile_text, samples, sizing,
+    starters,
 };
 pub use jobs::{import::import, manifests::manifests};
 #[cfg(feature = "schemars")]

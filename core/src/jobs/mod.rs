@@ -1,6 +1,7 @@
 //! What else plimsoll is asked to do, on top of the pipeline. A job may call another, but never in a circle.
 
 pub mod admission;
+pub mod changes;
 pub mod doctor;
 pub mod editor;
 pub mod fleet;

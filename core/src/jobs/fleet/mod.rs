@@ -23,6 +23,7 @@ pub use findings::FleetFinding;
 pub use row::{Fact, Readiness, Row, RowStatus};
 pub(super) use row::{Running, Setting};
 pub use waivers::ListedWaiver;
+pub(super) use workloads::{size_of, telemetry};
 
 use self::totals::{NamespaceTotal, RuleTotal};
 use self::view::UnitView;

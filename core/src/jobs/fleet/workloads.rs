@@ -137,7 +137,7 @@ pub(super) fn describe(agent: &AgentContext<'_>, autoscaler: Option<&Object<'_>>
         role: telemetry(agent, Attribute::Role),
         model: model(agent),
         image: image(agent),
-        size: size(agent, &running),
+        size: size_of(agent),
         secret_keys: Fact::Known(secret_keys(agent)),
         pods: pods::count(agent, autoscaler).map_or(Fact::Unknown, Fact::Known),
         requests: pods::requests(agent.pod).map_or(Fact::Unknown, Fact::Known),
@@ -146,7 +146,7 @@ pub(super) fn describe(agent: &AgentContext<'_>, autoscaler: Option<&Object<'_>>
     }
 }
 
-fn telemetry(agent: &AgentContext<'_>, which: Attribute) -> Fact<String> {
+pub(in crate::jobs) fn telemetry(agent: &AgentContext<'_>, which: Attribute) -> Fact<String> {
     if let Some(annotation) = agent.annotated(which) {
         return text(annotation.key(), annotation.text());
     }
@@ -191,7 +191,7 @@ fn image(agent: &AgentContext<'_>) -> Fact<String> {
     }
 }
 
-fn size(agent: &AgentContext<'_>, running: &Running) -> Fact<String> {
+pub(in crate::jobs) fn size_of(agent: &AgentContext<'_>) -> Fact<String> {
     let written = Resources::REQUIRED.map(|(side, name)| agent.resource(side, name).text());
     if written.iter().all(|text| text.is_empty()) {
         return Fact::Absent;
@@ -200,7 +200,8 @@ fn size(agent: &AgentContext<'_>, running: &Running) -> Fact<String> {
         return Fact::Unknown;
     }
     let amounts = written.map(quantity::parse);
-    let fitting = running.sizes.iter().find(|(_, size)| size_class::distance(amounts, size) == Some(0));
+    let sizes = agent.profile.traits.values(SIZE);
+    let fitting = sizes.iter().find(|(_, size)| size_class::distance(amounts, size) == Some(0));
     Fact::Known(fitting.map_or("custom", |(name, _)| name).into())
 }
 

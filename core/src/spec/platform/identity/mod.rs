@@ -196,7 +196,15 @@ impl IdentityRow {
 
 impl Identity {
     pub(crate) fn row(&self) -> &'static IdentityRow {
-        ROWS[self.provider as usize]
+        Self::row_of(self.provider)
+    }
+
+    pub(crate) fn row_of(provider: IdentityProvider) -> &'static IdentityRow {
+        ROWS[provider as usize]
+    }
+
+    pub(crate) fn rows() -> &'static [&'static IdentityRow] {
+        &ROWS
     }
 
     /// The identity that an agent's ServiceAccount must name, if the profile says.

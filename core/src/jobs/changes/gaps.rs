@@ -1,0 +1,97 @@
+//! What could not be built or read on either side. Its agents would seem to be added or removed, and are left out.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::NotCompared;
+use super::side::{Deployable, DiffSide};
+use crate::engine::Finding;
+use crate::rules::{build, not_checked, syntax};
+use crate::targets::{BuildState, Target};
+use crate::verdict::Verdict;
+
+pub(super) struct Gaps {
+    pub listed: Vec<NotCompared>,
+    /// The names of the targets and files that only one side could build or read.
+    one_sided: HashSet<String>,
+}
+
+impl Gaps {
+    pub fn of(verdicts: &[Verdict; 2], reached: &HashSet<String>) -> Self {
+        let mut sides: BTreeMap<_, [bool; 2]> = BTreeMap::new();
+        for (side, verdict) in verdicts.iter().enumerate() {
+            let gaps = in_findings(verdict, reached).chain(in_profiles(verdict));
+            gaps.chain(unspoken(verdict, &verdicts[1 - side]))
+                .for_each(|gap| sides.entry(gap).or_default()[side] = true);
+        }
+        let listed =
+            sides.into_iter().map(|((source, reason), [before, after])| NotCompared { source, before, after, reason });
+        let [before, after] = verdicts.each_ref().map(unread);
+        Self { listed: listed.collect(), one_sided: &before ^ &after }
+    }
+
+    pub fn leave_out(&self, sides: &mut [DiffSide; 2]) {
+        let is_affected =
+            |one: &Deployable| one.files.iter().chain([&one.subject.source]).any(|it| self.one_sided.contains(it));
+        // With its ConfigMap's file broken, an agent has that file on one side only.
+        let affected = sides.iter().flat_map(|side| &side.agents).filter(|agent| is_affected(agent));
+        let affected: HashSet<_> =
+            affected.map(|agent| (agent.subject.source.clone(), agent.subject.name.clone())).collect();
+        for side in sides {
+            side.agents.retain(|agent| !affected.contains(&(agent.subject.source.clone(), agent.subject.name.clone())));
+            side.others.retain(|object| !is_affected(object));
+        }
+    }
+
+    /// Whether the other side could not have had a finding in this target or file.
+    pub fn hides(&self, source: &str) -> bool {
+        self.one_sided.contains(source)
+    }
+}
+
+pub(super) fn is_gap(finding: &Finding) -> bool {
+    [build::RULE.id, not_checked::RULE.id, syntax::RULE.id].contains(&finding.rule)
+}
+
+/// Each as its source and its reason.
+fn in_findings(verdict: &Verdict, reached: &HashSet<String>) -> impl Iterator<Item = (String, String)> {
+    let gaps = verdict.faults.iter().map(|fault| &fault.finding).filter(|finding| is_gap(finding));
+    gaps.flat_map(|finding| {
+        let file = Some(&finding.location.file).filter(|file| finding.targets.is_empty() && reached.contains(*file));
+        finding.targets.iter().chain(file).map(|source| (source.clone(), finding.message.clone()))
+    })
+}
+
+fn in_profiles(verdict: &Verdict) -> impl Iterator<Item = (String, String)> {
+    let reason = "the profile cannot be used, so nothing under it was judged";
+    verdict.refused.iter().map(move |refusal| (refusal.error.file().to_owned(), reason.to_owned()))
+}
+
+/// The targets that have an agent on the other side, and here no output and no finding to say so.
+fn unspoken<'a>(verdict: &'a Verdict, other: &'a Verdict) -> impl Iterator<Item = (String, String)> {
+    let spoken: HashSet<_> =
+        verdict.faults.iter().filter(|it| is_gap(&it.finding)).flat_map(|it| &it.finding.targets).collect();
+    let with_agents: HashSet<_> = other.agents.iter().filter_map(|agent| agent.name.target.as_ref()).collect();
+    let unspoken =
+        unbuilt(verdict).filter(move |target| with_agents.contains(&target.name) && !spoken.contains(&target.name));
+    unspoken.map(|target| (target.name.clone(), "it could not be built".into()))
+}
+
+fn unbuilt(verdict: &Verdict) -> impl Iterator<Item = &Target> {
+    let is_unbuilt = |target: &Target| matches!(target.state, BuildState::Failed(_) | BuildState::NotBuilt(..));
+    verdict.targets.iter().filter(move |target| target.is_wanted() && is_unbuilt(target))
+}
+
+/// The names of the targets that have no output and of their files, and of the files that were not read.
+fn unread(verdict: &Verdict) -> HashSet<String> {
+    let store = &verdict.checkout.store;
+    let has_no_profile = |target: &&Target| target.is_wanted() && store.profile(&target.folder).is_err();
+    let mut names = HashSet::new();
+    for target in unbuilt(verdict).chain(verdict.targets.iter().filter(has_no_profile)) {
+        names.insert(target.name.clone());
+        names.extend(target.inputs.used.iter().filter_map(|path| Some(store.get(path)?.source.name.clone())));
+    }
+    let broken = verdict.faults.iter().filter(|fault| fault.finding.rule == syntax::RULE.id);
+    names.extend(broken.map(|fault| fault.finding.location.file.clone()));
+    names.extend(verdict.refused.iter().flat_map(|refusal| refusal.files.clone()));
+    names
+}

@@ -1,0 +1,116 @@
+//! What a chart prints at random, or takes from the clock. That differs between any two builds, whatever was changed.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use crate::store::StoredFile;
+use crate::targets::Target;
+use crate::verdict::Verdict;
+
+/// How the names of the functions begin whose results differ from one call to the next.
+const RANDOM_FUNCTIONS: [&str; 10] = [
+    "rand",
+    "uuidv4",
+    "shuffle",
+    "genCA",
+    "genSelfSigned",
+    "genSigned",
+    "genPrivateKey",
+    "htpasswd",
+    "bcrypt",
+    "encryptAES",
+];
+const STAND_IN: &str = "(random)";
+
+#[derive(Default)]
+pub(super) struct RandomText {
+    /// The words of a target's output that a second build did not print.
+    words: HashSet<String>,
+    /// The keys that a template gives the time. Two builds may well fall into one second.
+    time_keys: HashSet<String>,
+}
+
+impl RandomText {
+    /// By the position of each built target that has any.
+    pub fn of_targets(verdict: &Verdict) -> HashMap<usize, Self> {
+        let built = verdict.targets.iter().enumerate().filter(|(_, it)| it.is_wanted() && it.output().is_some());
+        let all = crate::parallel::map_each(built, |(position, target)| (position, Self::of(target, verdict)));
+        all.into_iter().filter(|(_, random)| !random.is_empty() || !random.time_keys.is_empty()).collect()
+    }
+
+    fn of(target: &Target, verdict: &Verdict) -> Self {
+        let (store, builds) = (&verdict.checkout.store, &verdict.checkout.builds);
+        let files: Vec<_> = target.inputs.copied.iter().filter_map(|(_, path)| store.get(path)).collect();
+        let templates = || files.iter().filter(|file| file.source.is_text() && file.source.text.contains("{{"));
+        let has_unseen_chart =
+            target.inputs.remote.is_some() || files.iter().any(|it| it.source.name.ends_with(".tgz"));
+        let may_be_random = has_unseen_chart
+            || templates().any(|file| RANDOM_FUNCTIONS.iter().any(|function| file.source.text.contains(function)));
+        let runs = target.build.as_ref().filter(|_| may_be_random).and_then(|build| builds.run_twice(build, store));
+        let words = runs.map(|[first, second]| &words_of(&first.source.text) - &words_of(&second.source.text));
+        Self { words: words.unwrap_or_default(), time_keys: templates().flat_map(|file| time_keys(file)).collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
+    /// The text with a stand-in for each random word.
+    pub fn steady<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if !text.split(ends_word).any(|word| self.words.contains(word)) {
+            return text.into();
+        }
+        let steady = |piece: &str| match piece.trim_end_matches(ends_word) {
+            word if self.words.contains(word) => [STAND_IN, &piece[word.len()..]].concat(),
+            _ => piece.into(),
+        };
+        // A random key or certificate may have more lines in one build than in the next.
+        let mut pieces: Vec<_> = text.split_inclusive(ends_word).map(steady).collect();
+        pieces.dedup_by(|next, piece| next == piece && piece.starts_with(STAND_IN));
+        pieces.concat().into()
+    }
+
+    pub fn forget_times(&self, value: &mut Value) {
+        match value {
+            _ if self.time_keys.is_empty() => {}
+            Value::Array(items) => items.iter_mut().for_each(|item| self.forget_times(item)),
+            Value::Object(fields) => {
+                let variable = fields.get("name").and_then(Value::as_str).map(|name| format!("{name}.value"));
+                for (key, field) in fields {
+                    let is_variable = key == "value" && variable.as_ref().is_some_and(|it| self.time_keys.contains(it));
+                    match is_variable || self.time_keys.contains(key) {
+                        true => *field = STAND_IN.into(),
+                        false => self.forget_times(field),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Base64 has `+`, `/` and `=` within a word.
+fn ends_word(c: char) -> bool {
+    c.is_whitespace() || "\"'\\@:?&;,".contains(c)
+}
+
+fn words_of(text: &str) -> HashSet<String> {
+    text.split(ends_word).filter(|word| !word.is_empty()).map(Into::into).collect()
+}
+
+/// The key of each line that calls `now`. That of a variable is its name and `.value`.
+fn time_keys(file: &StoredFile) -> Vec<String> {
+    let text = &file.source.text;
+    let unquoted = |word: &str| word.trim().trim_start_matches("- ").trim_matches(['"', '\'']).to_owned();
+    let key_before = |start: usize| {
+        let mut lines = text[..start].rsplit('\n');
+        match unquoted(lines.next()?.split_once(": ")?.0) {
+            key if key == "value" => Some(format!("{}.value", unquoted(lines.next()?.split_once("name: ")?.1))),
+            key => Some(key).filter(|key| key != "name"),
+        }
+    };
+    let actions = if text.contains("now") { &file.template().actions[..] } else { &[] };
+    actions.iter().filter(|action| action.calls("now")).filter_map(|action| key_before(action.range.start)).collect()
+}

@@ -1,0 +1,116 @@
+//! The values of a changed field as text, unless either may be a secret.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::FieldChange;
+use super::delta::{FieldDelta, FieldStep};
+use crate::redact::holds_secret;
+use crate::secrets::{in_text, is_pasted_value, may_print, mentions_credential};
+use crate::spec::to_yaml;
+use crate::syntax::json_text;
+use crate::verdict::masking::{MIN_BYTES, secrets_in};
+
+/// The texts that are secrets in one place, and so are withheld in every other.
+pub(super) struct Withholding<'a> {
+    /// Those of all Secrets in sight.
+    known: &'a BTreeSet<String>,
+    /// Those among the objects at hand.
+    own: BTreeSet<String>,
+}
+
+impl<'a> Withholding<'a> {
+    pub fn new<'v>(known: &'a BTreeSet<String>, objects: impl Iterator<Item = &'v Value>) -> Self {
+        Self { known, own: objects.flat_map(|object| secrets_in(&to_yaml(object))).collect() }
+    }
+
+    /// The value before and after. An old secret may well be the new one but for a digit, so one hides both.
+    pub fn values(&self, kind: &str, delta: &FieldDelta) -> [Option<String>; 2] {
+        let values = [&delta.before, &delta.after];
+        let is_secret = values.iter().any(|value| !value.is_null() && self.is_secret(kind, &delta.path, value));
+        let mut texts = values.map(|value| (!value.is_null()).then(|| text_of(&delta.path, value)));
+        if texts[0] == texts[1] {
+            texts = values.map(|value| Some(value.to_string()));
+        }
+        let is_reference =
+            |value: &Value| is_variable(&delta.path) && value["value"].is_null() && !self.has_secret(value);
+        let hidden = |(text, value): (Option<String>, &Value)| match text {
+            Some(_) if is_secret && !is_reference(value) => Some(FieldChange::WITHHELD.into()),
+            text => text,
+        };
+        let [before, after] = texts;
+        [hidden((before, values[0])), hidden((after, values[1]))]
+    }
+
+    fn is_secret(&self, kind: &str, path: &[FieldStep], value: &Value) -> bool {
+        let mut keys = path.iter().rev().filter(|step| matches!(step, FieldStep::Key(_))).map(FieldStep::text);
+        let (key, top) = (keys.next().unwrap_or_default(), path.first().map_or("", FieldStep::text));
+        if kind == "Secret" && !matches!(top, "apiVersion" | "kind" | "metadata" | "type" | "immutable") {
+            return true;
+        }
+        match value {
+            // A tag often looks random, and is no secret.
+            Value::String(image) if key == "image" && image.contains([':', '/']) => mentions_credential(image),
+            _ if key.ends_with("/last-applied-configuration") || self.has_secret(value) => true,
+            Value::Object(_) | Value::Array(_) => holds_secret(&to_yaml(&json!({key: in_place(path, value)}))),
+            Value::Bool(_) => false,
+            _ => !may_print(name_of(path, key), &json_text(value)),
+        }
+    }
+
+    fn has_secret(&self, value: &Value) -> bool {
+        let is_in = |text: &str| {
+            let is_there = |secret: &String| secret == text || (secret.len() >= MIN_BYTES && text.contains(secret));
+            !text.is_empty() && self.known.iter().chain(&self.own).any(is_there)
+        };
+        match value {
+            Value::Object(fields) => fields.values().any(|field| self.has_secret(field)),
+            Value::Array(items) => items.iter().any(|item| self.has_secret(item)),
+            Value::Null | Value::Bool(_) => false,
+            _ => is_in(&json_text(value)),
+        }
+    }
+}
+
+/// The name of a field or of an object, unless a secret was pasted there.
+pub(super) fn name(text: String) -> String {
+    let is_secret = |word: &str| in_text(word).is_some() || (!word.contains(['.', '/', '[']) && is_pasted_value(word));
+    if !text.split(' ').any(is_secret) {
+        return text;
+    }
+    text.split(' ').map(|word| if is_secret(word) { FieldChange::WITHHELD } else { word }).collect::<Vec<_>>().join(" ")
+}
+
+/// The `value` of a named item goes by that name.
+fn name_of<'a>(path: &'a [FieldStep], key: &'a str) -> &'a str {
+    match path {
+        [.., FieldStep::Item(name), _] if key == "value" => name,
+        _ => key,
+    }
+}
+
+/// An item is read as one of a list.
+fn in_place(path: &[FieldStep], value: &Value) -> Value {
+    if matches!(path.last(), Some(FieldStep::Item(_))) { json!([value]) } else { value.clone() }
+}
+
+fn is_variable(path: &[FieldStep]) -> bool {
+    matches!(path, [.., FieldStep::Key(list), FieldStep::Item(_)] if list == "env")
+}
+
+fn text_of(path: &[FieldStep], value: &Value) -> String {
+    let key_of = |kind: &str, reference: &Value| {
+        let optional = if reference["optional"] == true { ", if it is there" } else { "" };
+        format!("key {} of {kind} {}{optional}", json_text(&reference["key"]), json_text(&reference["name"]))
+    };
+    let source = &value["valueFrom"];
+    match value {
+        _ if !is_variable(path) => json_text(value).into(),
+        _ if source["secretKeyRef"].is_object() => key_of("Secret", &source["secretKeyRef"]),
+        _ if source["configMapKeyRef"].is_object() => key_of("ConfigMap", &source["configMapKeyRef"]),
+        _ if !source.is_null() => source.to_string(),
+        _ if value["value"].is_null() => String::new(),
+        _ => json_text(&value["value"]).into(),
+    }
+}
