@@ -1,6 +1,6 @@
 //! Runs one build that core has asked for, in a temporary folder.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
@@ -23,6 +23,14 @@ const GARBAGE_COLLECTION: [(&str, &str); 2] = [("GOGC", "400"), ("GOMEMLIMIT", "
 /// # Errors
 /// Its program is not installed, or says why it failed, or passes a limit.
 pub fn build(build: &Build) -> Result<String, BuildFailure> {
+    build_from(build, &|path| path.into())
+}
+
+/// Likewise, for files that are not where their paths say, as those of an earlier revision. `locate` says where.
+///
+/// # Errors
+/// As for [`build`].
+pub fn build_from(build: &Build, locate: &dyn Fn(&str) -> PathBuf) -> Result<String, BuildFailure> {
     let commands: &[[&str; 2]] = match build.program {
         Program::Helm => &[["helm", "template"]],
         Program::Helmfile => &[["helmfile", "build"]],
@@ -30,7 +38,8 @@ pub fn build(build: &Build) -> Result<String, BuildFailure> {
     };
     let name = commands[0][0];
     let failed = |error: io::Error| BuildFailure::Failed(format!("cannot run {name}: {error}"));
-    let folder = stage(build).map_err(|error| BuildFailure::Failed(format!("cannot copy its files: {error}")))?;
+    let folder =
+        stage(build, locate).map_err(|error| BuildFailure::Failed(format!("cannot copy its files: {error}")))?;
     let root = folder.path().canonicalize().map_err(failed)?;
     for &[program, verb] in commands {
         match process::run(command(program, build, &root).arg(verb).args(&build.arguments), "", &LIMITS) {
@@ -47,14 +56,14 @@ pub fn build(build: &Build) -> Result<String, BuildFailure> {
     Err(BuildFailure::NotInstalled(name))
 }
 
-fn stage(build: &Build) -> io::Result<Temporary> {
+fn stage(build: &Build, locate: &dyn Fn(&str) -> PathBuf) -> io::Result<Temporary> {
     let folder = Temporary::folder()?;
     for (name, content) in build.files() {
         if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(io::Error::other(format!("{name} would lie outside the build's folder")));
         }
         match content {
-            Content::CopyOf(original) => folder.write(name, fs::read(original)?)?,
+            Content::CopyOf(original) => folder.write(name, fs::read(locate(original))?)?,
             Content::Bytes(bytes) => folder.write(name, bytes)?,
         }
     }

@@ -55,7 +55,10 @@ pub struct Temporary(PathBuf);
 
 impl Temporary {
     /// An empty folder that only this user can open.
-    pub(crate) fn folder() -> io::Result<Self> {
+    ///
+    /// # Errors
+    /// The folder cannot be made.
+    pub fn folder() -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
@@ -78,7 +81,7 @@ impl Temporary {
         Self(path)
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         &self.0
     }
 

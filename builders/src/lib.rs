@@ -13,7 +13,7 @@ use std::time::Duration;
 use plimsoll_core::{ChartRequest, Helm, HelmError, one_line};
 /// For plimsoll's own command. It may change in any release.
 #[doc(hidden)]
-pub use {build::build, cleanup::Temporary, cleanup::shut_down};
+pub use {build::build, build::build_from, cleanup::Temporary, cleanup::shut_down};
 
 use self::process::{Excess, Limits, Outcome};
 

@@ -5,6 +5,7 @@ mod atomic;
 mod commands;
 mod exit;
 mod files;
+mod git;
 mod inputs;
 mod kubectl;
 mod lock;

@@ -48,6 +48,11 @@ impl Disk {
         })
     }
 
+    /// What findings call a file.
+    pub fn name_of(&self, path: &Path) -> String {
+        if self.has_absolute_names { with_slashes(path) } else { with_slashes(&self.typed(path)) }
+    }
+
     /// A path as the user would write it.
     fn typed(&self, path: &Path) -> PathBuf {
         let below_named =
@@ -80,8 +85,7 @@ impl Repository for Disk {
     }
 
     fn read(&self, path: &str) -> io::Result<Source> {
-        let name = if self.has_absolute_names { path.into() } else { with_slashes(&self.typed(path.as_ref())) };
-        let mut source = files::load(path.as_ref(), &name)?;
+        let mut source = files::load(path.as_ref(), &self.name_of(path.as_ref()))?;
         source.path = Some(path.into());
         Ok(source)
     }

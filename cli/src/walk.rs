@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::mpsc;
 
 use anyhow::Result;
@@ -10,6 +9,8 @@ use ignore::gitignore::Gitignore;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use plimsoll_core::store::Unread;
 use plimsoll_core::store::selection::{is_searched, is_worth_reading};
+
+use crate::git::git;
 
 #[derive(Default)]
 pub struct Listing {
@@ -117,13 +118,10 @@ fn is_excluded_below(root: &Path, file: &Path, excludes: &Gitignore) -> bool {
     file.ancestors().take_while(|part| *part != root).any(|part| is_excluded(root, part, part != file, excludes))
 }
 
-/// `None` if git cannot say. A repository's own configuration may name a file monitor, which must not be run.
+/// `None` if git cannot say.
 fn tracked_though_ignored(folder: &Path) -> Option<Vec<PathBuf>> {
-    let mut git = Command::new("git");
-    git.args(["-c", "core.fsmonitor=false", "ls-files", "--cached", "--ignored", "--exclude-standard", "-z"]);
-    // A hook of git's own sets these for its repository, and they would be taken for this folder's.
-    git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    let output = git.current_dir(folder).output().ok().filter(|output| output.status.success())?;
+    let output = git(folder).args(["ls-files", "--cached", "--ignored", "--exclude-standard", "-z"]).output();
+    let output = output.ok().filter(|output| output.status.success())?;
     let names = String::from_utf8_lossy(&output.stdout);
     Some(names.split_terminator('\0').map(|name| folder.join(name)).collect())
 }
