@@ -29,6 +29,8 @@ pub enum Command {
     Check(Check),
     /// Repair manifests in place, changing only what it must
     Fix(Fix),
+    /// Show what the working tree changes in what gets deployed
+    Diff(Diff),
     /// List every agent, and where it stands
     Report(Report),
     /// Say why an agent in a cluster does not run, or what the platform lacks
@@ -138,6 +140,26 @@ pub struct Check {
     /// Pass even if there is no agent to check
     #[arg(long)]
     pub allow_empty: bool,
+    /// Check only what the changes since this git revision reach
+    #[arg(long, value_name = "REV", conflicts_with = "live", value_parser = NonEmptyStringValueParser::new())]
+    pub since: Option<String>,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "Differences do not change the exit code, unless --exit-code is given.")]
+pub struct Diff {
+    /// The git revision to compare with; main... is the commit at which HEAD parted from main
+    #[arg(value_name = "REV", value_parser = NonEmptyStringValueParser::new())]
+    pub revision: String,
+    #[command(flatten)]
+    pub inputs: Inputs,
+    #[command(flatten)]
+    pub building: Building,
+    #[arg(long, value_enum, default_value_t = DiffFormat::Text)]
+    pub format: DiffFormat,
+    /// Exit with 1 if anything differs, or could not be compared
+    #[arg(long)]
+    pub exit_code: bool,
 }
 
 #[derive(Debug, Args)]
@@ -329,6 +351,13 @@ pub enum ReportFormat {
     Sarif,
     Github,
     Junit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum DiffFormat {
+    Text,
+    Markdown,
+    Json,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

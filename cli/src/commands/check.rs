@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+use plimsoll_core::changes::Revisions;
 use plimsoll_core::live::Purpose;
 use plimsoll_core::session::Session;
 use plimsoll_core::verdict::Conclusion;
@@ -19,8 +20,13 @@ const MAX_LISTED: usize = 20;
 
 pub fn run(args: &Check, profile: Option<&Path>) -> Result<Exit> {
     let baseline = read_baseline(args.baseline.as_deref(), Baseline::parse)?;
+    let mut allow_empty = args.allow_empty || args.inputs.selection.all;
     let (session, verdict) = if args.source.live {
         (None, super::live::judge(&args.source.cluster, &args.inputs, profile, Purpose::Check)?.verdict)
+    } else if let Some(revision) = &args.since {
+        let revisions = changed_since(revision, args, profile)?;
+        allow_empty |= !revisions.has_nothing();
+        (None, revisions.check())
     } else {
         let (session, _) = session::open(&args.inputs, &args.building, profile)?;
         let verdict = session.check()?;
@@ -40,7 +46,7 @@ pub fn run(args: &Check, profile: Option<&Path>) -> Result<Exit> {
         ));
     }
 
-    let conclusion = report.conclusion(least, args.allow_empty || args.inputs.selection.all);
+    let conclusion = report.conclusion(least, allow_empty);
     match conclusion {
         Conclusion::NoAgent => explain_nothing(report),
         _ => session.iter().for_each(|session| note_named_files(report, session)),
@@ -51,6 +57,17 @@ pub fn run(args: &Check, profile: Option<&Path>) -> Result<Exit> {
     // The process ends now, and freeing every tree would only make it wait.
     std::mem::forget((session, verdict));
     Ok(conclusion.into())
+}
+
+fn changed_since(revision: &str, args: &Check, profile: Option<&Path>) -> Result<Revisions> {
+    let revisions =
+        session::open_both(&args.inputs, &args.building, profile, &session::commit(&args.inputs, revision)?)?;
+    let left_out = match revisions.unchanged_targets() {
+        0 => String::new(),
+        targets => format!(", which leaves out {}", output::count(targets, "target")),
+    };
+    output::note(format_args!("note: checking only what the changes since {} reach{left_out}", one_line(revision)));
+    Ok(revisions)
 }
 
 /// For a command that has nothing against finding no agent.

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod check;
+mod diff;
 mod doctor;
 mod fix;
 mod import;
@@ -29,6 +30,7 @@ pub fn run(Cli { command, profile }: Cli) -> Result<Exit> {
     match command {
         Command::Check(args) => check::run(&args, profile),
         Command::Fix(args) => fix::run(&args, profile),
+        Command::Diff(args) => diff::run(&args, profile),
         Command::Report(args) => report::run(&args, profile),
         Command::Doctor(args) => doctor::run(&args, profile),
         Command::Size(args) => size::run(&args, profile),

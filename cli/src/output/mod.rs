@@ -1,5 +1,6 @@
 //! All that the command prints. Results go to standard output, and remarks on them to standard error.
 
+pub mod changes;
 mod diff;
 pub mod doctor;
 pub mod fleet;
@@ -7,6 +8,7 @@ mod github;
 mod junit;
 mod line_hash;
 mod log_commands;
+mod markdown;
 mod sarif;
 pub mod sizing;
 mod step_summary;

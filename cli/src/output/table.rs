@@ -58,7 +58,7 @@ impl Cell {
         self.kind != Kind::Text && self.text == "-"
     }
 
-    fn style(&self) -> Style {
+    pub fn style(&self) -> Style {
         match self.kind {
             Kind::Words(Tone::Error) => AnsiColor::Red.on_default(),
             Kind::Words(Tone::Warning) => AnsiColor::Yellow.on_default(),
