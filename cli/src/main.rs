@@ -14,6 +14,7 @@ mod output;
 mod profiles;
 mod prometheus;
 mod repository;
+mod revision;
 mod session;
 mod shutdown;
 mod surroundings;

@@ -15,10 +15,11 @@ use rayon::prelude::*;
 
 use crate::args::{Building, Inputs};
 use crate::files::{STDIN, absolute, with_slashes};
-use crate::git::{Commit, Revision};
+use crate::git::Commit;
 use crate::inputs::OddNames;
 use crate::profiles;
 use crate::repository::Disk;
+use crate::revision::Revision;
 use crate::walk::git_top;
 
 impl Building {

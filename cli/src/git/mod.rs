@@ -1,7 +1,6 @@
 //! Asks the real `git`. Nothing here writes to a repository, its index or its working tree.
 
 mod commit;
-mod revision;
 
 use std::io::{Seek, Write};
 use std::path::Path;
@@ -11,7 +10,6 @@ use anyhow::{Context, Result, ensure};
 use plimsoll_core::one_line;
 
 pub use self::commit::Commit;
-pub use self::revision::Revision;
 
 /// A repository's own configuration may name a file monitor or hooks, which must not be run.
 pub fn git(folder: &Path) -> Command {
@@ -23,7 +21,7 @@ pub fn git(folder: &Path) -> Command {
 }
 
 /// What it printed, or else what it said.
-fn run(git: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+pub fn run(git: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(input)?;
     stdin.rewind()?;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use plimsoll_core::changes::Subject;
+use plimsoll_core::changes::ChangeSubject;
 
 use super::outline::{Phrase, words};
 use crate::output::count;
@@ -12,7 +12,7 @@ use crate::output::table::Cell;
 const MAX_IN_HEADING: usize = 3;
 const MAX_MEMBERS: usize = 60;
 
-pub fn heading(subjects: &[Subject], are_agents: bool) -> Phrase {
+pub fn heading(subjects: &[ChangeSubject], are_agents: bool) -> Phrase {
     let places = by_name(subjects, are_agents);
     let names = match places.len() {
         ..=MAX_IN_HEADING => listed(places.keys().map(Cell::text).collect(), MAX_IN_HEADING),
@@ -23,7 +23,7 @@ pub fn heading(subjects: &[Subject], are_agents: bool) -> Phrase {
 }
 
 /// Empty if the heading says it all.
-pub fn members(subjects: &[Subject], are_agents: bool) -> Phrase {
+pub fn members(subjects: &[ChangeSubject], are_agents: bool) -> Phrase {
     let places = by_name(subjects, are_agents);
     let are_alike = places.values().all(|own| Some(own) == places.values().next());
     let member = |(name, own): (&String, &BTreeSet<String>)| match are_alike {
@@ -37,12 +37,12 @@ pub fn members(subjects: &[Subject], are_agents: bool) -> Phrase {
 }
 
 /// The places of each. A namespace or a source is named only where the rest does not tell two apart.
-fn by_name(subjects: &[Subject], are_agents: bool) -> BTreeMap<String, BTreeSet<String>> {
+fn by_name(subjects: &[ChangeSubject], are_agents: bool) -> BTreeMap<String, BTreeSet<String>> {
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
     subjects.iter().for_each(|it| alike.entry((&it.name, &it.environment)).or_default().push(it));
     let mut places: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for subject in subjects {
-        let Subject { name, namespace, environment, source, kind } = subject;
+        let ChangeSubject { name, namespace, environment, source, kind } = subject;
         let others = &alike[&(name, environment)];
         let place = match environment {
             Some(environment) if others.len() == 1 => environment.clone(),

@@ -11,7 +11,7 @@ use super::restart::StartupChange;
 use super::shown::{self, Withholding};
 use super::side::{AgentPod, Deployable, DiffSide};
 use super::topics::FieldNamer;
-use super::{ChangeReport, ChangeStatus, FieldChange, Restart, ReviewReason, Subject, Topic, immutable};
+use super::{ChangeReport, ChangeStatus, ChangeSubject, FieldChange, Restart, ReviewReason, Topic, immutable};
 use crate::parallel::map_each;
 use crate::spec::standard::{WAIVERS, WAIVERS_UNTIL};
 
@@ -100,7 +100,7 @@ impl<'a> Pair<'a> {
 
     fn changes(&self, secrets: &BTreeSet<String>) -> Option<SubjectChanges> {
         let subject = &self.after.or(self.before)?.subject;
-        let subject = Subject { name: shown::name(subject.name.clone()), ..subject.clone() };
+        let subject = ChangeSubject { name: shown::name(subject.name.clone()), ..subject.clone() };
         let status = match (self.before, self.after) {
             (_, None) => {
                 return Some(SubjectChanges {

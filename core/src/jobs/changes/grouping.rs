@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{ChangeGroup, ChangeStatus, FieldChange, Restart, Subject};
+use super::{ChangeGroup, ChangeStatus, ChangeSubject, FieldChange, Restart};
 
 /// Stands for each agent's own name, in a change that several have.
 const OWN_NAME: &str = "{name}";
 
 pub(super) struct SubjectChanges {
-    pub subject: Subject,
+    pub subject: ChangeSubject,
     pub status: ChangeStatus,
     pub restart: Option<Restart>,
     pub changes: Vec<FieldChange>,

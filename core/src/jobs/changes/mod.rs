@@ -22,8 +22,8 @@ use std::sync::Arc;
 
 pub(super) use compare::compare;
 pub use report::{
-    ChangeGroup, ChangeReport, ChangeStatus, ChangedFindings, FieldChange, NotCompared, ProfileChange, Restart,
-    ReviewReason, Subject, Topic,
+    ChangeGroup, ChangeReport, ChangeStatus, ChangeSubject, ChangedFindings, FieldChange, NotCompared, ProfileChange,
+    Restart, ReviewReason, Topic,
 };
 pub(super) use side::DiffSide;
 

@@ -17,7 +17,7 @@ pub struct ChangeReport {
     /// The objects that are no agent's own.
     pub objects: Vec<ChangeGroup>,
     /// The agents in which only order, a hash or something random changes. That is enough to replace their pods.
-    pub only_restarted: Vec<Subject>,
+    pub only_restarted: Vec<ChangeSubject>,
     /// How many targets change that can hold no agent, and so were not built.
     pub other_targets: usize,
 }
@@ -53,7 +53,7 @@ pub struct ProfileChange {
 #[derive(Debug, Serialize)]
 pub struct ChangeGroup {
     pub status: ChangeStatus,
-    pub subjects: Vec<Subject>,
+    pub subjects: Vec<ChangeSubject>,
     /// `None` unless these are agents that stay.
     pub restart: Option<Restart>,
     pub changes: Vec<FieldChange>,
@@ -61,7 +61,7 @@ pub struct ChangeGroup {
 
 /// An agent in one environment, or an object.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Subject {
+pub struct ChangeSubject {
     pub name: String,
     pub namespace: String,
     /// As the agent's telemetry names it.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::Subject;
+use super::ChangeSubject;
 use super::companions::Companions;
 use super::random::RandomText;
 use super::restart::StoredPod;
@@ -33,7 +33,7 @@ pub(in crate::jobs) struct DiffSide {
 /// An agent with its objects, or one other object.
 #[derive(Clone)]
 pub(in crate::jobs) struct Deployable {
-    pub subject: Subject,
+    pub subject: ChangeSubject,
     /// The workload first. Each has its namespace, and no generated name has its hash. They may hold secrets.
     pub objects: Vec<Value>,
     /// `None` if there is no workload, as for an Agent that cannot be rendered.
@@ -158,7 +158,7 @@ impl<'t> SideReader<'_, 't> {
     fn deployable(&self, name: &str, objects: &[&'t Object<'t>]) -> Deployable {
         let (first, file_of) = (objects[0], |object: &Object<'t>| self.files.file_of(object).source.name.clone());
         Deployable {
-            subject: Subject {
+            subject: ChangeSubject {
                 name: name.into(),
                 namespace: first.namespace.into(),
                 environment: None,
@@ -210,7 +210,7 @@ impl<'t> SideReader<'_, 't> {
                 let (name, environment) =
                     (&agent.metadata.name, environment.unwrap_or(agent.spec.default_environment(home)));
                 if rendered.agents.iter().all(|made| made.subject.name != *name) {
-                    let subject = Subject {
+                    let subject = ChangeSubject {
                         name: name.clone(),
                         environment: Some(environment.into()),
                         ..written.subject.clone()

@@ -12,8 +12,8 @@ use plimsoll_core::store::selection::is_worth_reading;
 use plimsoll_core::store::{Beyond, Entry, Interest, Repository};
 use plimsoll_core::{Role, Source, one_line};
 
-use super::{Commit, git, run};
 use crate::files::{self, with_slashes};
+use crate::git::{Commit, git, run};
 use crate::repository::Disk;
 
 const SUBMODULE: &str = "160000";
