@@ -40,13 +40,15 @@ fn name(agent: &AgentCheckup) -> String {
     format!("{}/{}", agent.namespace, agent.name)
 }
 
-fn shared_block(SharedCause { diagnosis, agents }: &SharedCause<'_>) -> String {
+fn shared_block(SharedCause { diagnosis, agents, commands_differ }: &SharedCause<'_>) -> String {
     let mut names: Vec<_> = agents.iter().take(MAX_NAMED).map(|agent| name(agent)).collect();
     if let [agent] = agents[..] {
         return block(&format!("{} ({})", name(agent), agent.state), diagnosis, None);
     }
     names.extend((agents.len() > MAX_NAMED).then(|| format!("and {} more", agents.len() - MAX_NAMED)));
-    block(&format!("{}: {}", count(agents.len(), "agent"), names.join(", ")), diagnosis, names.first().map(|it| &**it))
+    let subject = format!("{}: {}", count(agents.len(), "agent"), names.join(", "));
+    let note = format!("{:12}`plimsoll doctor NAME` has the commands for each of the others\n", "");
+    block(&subject, diagnosis, Some(&names[0])) + if *commands_differ { &note } else { "" }
 }
 
 /// `example` is the agent that the symptom and the commands are of, if there are several.

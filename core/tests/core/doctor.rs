@@ -418,6 +418,49 @@ fn a_pod_without_its_token_is_to_be_made_anew() {
 }
 
 #[test]
+fn a_missing_token_comes_before_the_crash_that_it_may_cause() {
+    let stage = azure().ending(1, "Error", "").edit("Pod", |pod| pod["spec"]["containers"][0]["env"] = json!([]));
+    assert_eq!(stage.causes(), ["not-injected", "crash"]);
+}
+
+#[test]
+fn a_new_pod_is_given_a_moment_for_its_secret() {
+    let stage = azure().waiting("CreateContainerConfigError", NO_SECRET);
+    let stage = stage.edit("Pod", |pod| pod["status"]["conditions"][0]["lastTransitionTime"] = ago(0).into());
+    assert_eq!(stage.checkup().agents[0].state, "0 of 1 pod ready, and starting");
+}
+
+#[test]
+fn a_pod_that_no_node_takes_is_told_by_the_nearest_miss() {
+    let message = "0/4 nodes are available: 1 node(s) had untolerated taint {a: b}, 3 Insufficient memory.";
+    let refused = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message});
+    let stage = azure()
+        .edit("Pod", |pod| (pod["spec"]["nodeName"], pod["status"]) = (Value::Null, json!({"conditions": [refused]})));
+    stage.has("no-room", "resources.requests");
+}
+
+#[test]
+fn a_rollout_is_followed_to_its_pods() {
+    let stage = azure().ending(1, "Error", "");
+    let stage = stage
+        .edit("Deployment", |it| (it["apiVersion"], it["kind"]) = ("argoproj.io/v1alpha1".into(), "Rollout".into()));
+    stage.has("crash", "exits with code 1");
+}
+
+#[test]
+fn a_stateful_sets_pod_from_an_earlier_template_is_to_be_deleted() {
+    let mut stage = azure().waiting("ErrImagePull", "manifest unknown").without("ReplicaSet");
+    let set = stage.the("Deployment");
+    (set["kind"], set["status"]) = ("StatefulSet".into(), json!({"updateRevision": "new"}));
+    let set = set.clone();
+    let stage = stage.edit("Pod", |pod| {
+        *pod = owned(pod.clone(), &set);
+        pod["metadata"]["labels"]["controller-revision-hash"] = "old".into();
+    });
+    stage.has("image-pull", "kubectl -n agents delete pod decomposer-1-a");
+}
+
+#[test]
 fn an_agent_with_no_workload_has_the_operators_reason() {
     let applied =
         json!({"type": "Applied", "status": "False", "reason": "Rejected", "message": "exceeded quota: objects, used"});
@@ -456,7 +499,7 @@ fn what_is_forbidden_is_not_taken_for_absent() {
 
 #[test]
 fn pods_that_are_forbidden_are_not_taken_for_healthy() {
-    let stage = azure();
+    let stage = azure().edit("Deployment", |it| it["status"] = json!({"replicas": 1, "readyReplicas": 1}));
     let checkup = stage.ask(&stage.snapshot().without(&ApiResource::PODS, forbidden("pods")), None).unwrap();
     assert!(checkup.agents[0].diagnoses[0].explanation.contains("may not list pods"));
 }

@@ -55,6 +55,8 @@ pub struct Unchecked {
 pub struct SharedCause<'c> {
     pub diagnosis: &'c Diagnosis,
     pub agents: Vec<&'c AgentCheckup>,
+    /// Whether the others need other commands than the first.
+    pub commands_differ: bool,
 }
 
 impl AgentCheckup {
@@ -101,9 +103,11 @@ impl Checkup {
                 let key = (diagnosis.cause, &diagnosis.explanation, &diagnosis.advice);
                 let place = *places.entry(key).or_insert(causes.len());
                 if place == causes.len() {
-                    causes.push(SharedCause { diagnosis, agents: Vec::new() });
+                    causes.push(SharedCause { diagnosis, agents: Vec::new(), commands_differ: false });
                 }
-                causes[place].agents.push(agent);
+                let shared = &mut causes[place];
+                shared.agents.push(agent);
+                shared.commands_differ |= shared.diagnosis.commands != diagnosis.commands;
             }
         }
         causes

@@ -56,6 +56,11 @@ impl<'t> PodView<'t> {
         self.now - changed.or_else(|| time::of(self.status.get("startTime"))).unwrap_or_else(|| created(self.object))
     }
 
+    /// In its first moments, a Secret may still be on its way and a claim unbound.
+    pub fn is_new(&self) -> bool {
+        self.unready_for() < MINUTE / 2
+    }
+
     /// Init containers first.
     pub fn containers(self) -> impl Iterator<Item = ContainerView<'t>> {
         let lists = [("initContainers", "initContainerStatuses"), ("containers", "containerStatuses")];
@@ -87,6 +92,10 @@ impl<'t> PodView<'t> {
         };
         let restarts = self.containers().fold(0_usize, |sum, it| sum.saturating_add(it.restarts()));
         if restarts == 0 { quoted(state) } else { format!("{}, after {}", quoted(state), count(restarts, "restart")) }
+    }
+
+    pub fn symptom(&self) -> String {
+        format!("pod {} is {}", self.name, self.state())
     }
 
     pub fn kubectl(&self, verb: &str) -> String {

@@ -22,7 +22,8 @@ pub(super) fn check<'t>(case: &AgentCase<'t>, container: &ContainerView<'t>) -> 
         Some((message.rsplit('/').next()?.trim(), key))
     };
     let diagnosis = if let Some(name) = not_found(message, "secret") {
-        secrets::absent(case, &container.pod, name)
+        let may_be_coming = container.pod.is_new() && case.agent.profile.secrets.source().kind().is_some();
+        (!may_be_coming).then(|| secrets::absent(case, &container.pod, name))?
     } else if let Some(name) = not_found(message, "configmap") {
         map_missing(case, name)
     } else if let Some((name, key)) = key_in("Secret") {
@@ -71,5 +72,5 @@ pub(super) fn check_ahead(case: &AgentCase<'_>) -> Option<Diagnosis> {
     let pod = case.live_pods().find(|pod| case.is_current(pod) && pod.phase() == "Pending")?;
     let needed = case.agent.config_map_uses().into_iter().filter(|used| !used.get("optional").is_true());
     let name = needed.map(|used| used.name()).find(|name| case.agent.find(Kind::ConfigMap, name).is_absent())?;
-    Some(map_missing(case, name).seen_as(format!("pod {} is {}", pod.name, pod.state())))
+    Some(map_missing(case, name).seen_as(pod.symptom()))
 }

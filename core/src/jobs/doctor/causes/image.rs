@@ -99,13 +99,15 @@ pub(super) fn check<'t>(case: &AgentCase<'t>, container: &ContainerView<'t>) -> 
     let event = events.find(|event| by_status.is_none() && !event.message.starts_with("Error: "));
     let unnamed = image.starts_with(NO_REGISTRY).then_some(&UNNAMED);
     let found = unnamed.or(by_status).or_else(|| meaning(event?.message)).unwrap_or(&UNEXPLAINED);
-    let explanation = format!("the image {} cannot be pulled: {}", show(image), found.explanation);
+    let explanation = format!("the image cannot be pulled: {}", found.explanation);
+    let symptom = format!("{}, with the image {}", container.pod.symptom(), show(image));
     let no_login = container.pod.event(&["FailedToRetrieveImagePullSecret"]);
     let advice = if no_login.is_some() {
         "create the Secret that `imagePullSecrets` names, in this namespace"
     } else {
         found.advice
     };
-    let diagnosis = Diagnosis::new(CauseId::ImagePull, explanation, advice).citing(container.cite_waiting());
+    let diagnosis =
+        Diagnosis::new(CauseId::ImagePull, explanation, advice).seen_as(symptom).citing(container.cite_waiting());
     Some(event.into_iter().chain(&no_login).map(|event| case.cluster.cite(event)).fold(diagnosis, Diagnosis::citing))
 }

@@ -15,10 +15,16 @@ const TELEMETRY_CONTAINER: &str = "opentelemetry-auto-instrumentation";
 /// It sets this for every language.
 const TELEMETRY_VARIABLE: &str = "OTEL_RESOURCE_ATTRIBUTES_POD_NAME";
 
-pub(super) fn check(case: &AgentCase<'_>) -> Vec<Diagnosis> {
-    let running = || case.live_pods().filter(|pod| case.is_current(pod) && pod.phase() == "Running");
-    let token = running().find_map(|pod| lacks_token(case, pod));
-    token.into_iter().chain(running().find_map(|pod| lacks_telemetry(case, pod))).collect()
+pub(super) fn check_token(case: &AgentCase<'_>) -> Option<Diagnosis> {
+    running(case).find_map(|pod| lacks_token(case, pod))
+}
+
+pub(super) fn check_telemetry(case: &AgentCase<'_>) -> Option<Diagnosis> {
+    running(case).find_map(|pod| lacks_telemetry(case, pod))
+}
+
+fn running<'c, 't>(case: &'c AgentCase<'t>) -> impl Iterator<Item = &'c PodView<'t>> {
+    case.live_pods().filter(|pod| case.is_current(pod) && pod.phase() == "Running")
 }
 
 pub(super) fn lacks_token(case: &AgentCase<'_>, pod: &PodView<'_>) -> Option<Diagnosis> {

@@ -6,12 +6,13 @@ use crate::jobs::doctor::words::mentions;
 use crate::jobs::doctor::{CauseId, Diagnosis};
 use crate::k8s::quantity;
 use crate::spec::SIZE;
+use crate::syntax::Node;
 
 /// The runtime's words for a limit in which not even the container's first process fits.
 const TOO_LOW_TO_START: &[&str] = &["OOM-killed", "memory limit too low"];
 
 pub(super) fn check<'t>(case: &AgentCase<'t>, container: &ContainerView<'t>) -> Option<Diagnosis> {
-    let was_killed = |end: &crate::syntax::Node<'_>| {
+    let was_killed = |end: &Node<'_>| {
         end.get("reason").text() == "OOMKilled" || mentions(end.get("message").text(), TOO_LOW_TO_START)
     };
     let end = container.failure().filter(was_killed)?;

@@ -47,7 +47,9 @@ pub(super) fn examine(case: &AgentCase<'_>) -> AgentCheckup {
             diagnoses.push(diagnosis);
         }
     }
-    AgentCheckup::new(case.controller, &case.state(), diagnoses, &unknown::looked_at(case))
+    let is_starting = diagnoses.is_empty() && case.rest.is_none() && case.serves() && case.ready() < case.wanted;
+    let state = case.state() + if is_starting { ", and starting" } else { "" };
+    AgentCheckup::new(case.controller, &state, diagnoses, &unknown::looked_at(case))
 }
 
 fn of_workload(case: &AgentCase<'_>) -> Vec<Diagnosis> {
@@ -60,10 +62,14 @@ fn of_workload(case: &AgentCase<'_>) -> Vec<Diagnosis> {
     if found.is_empty() {
         found.extend(config::check_ahead(case).or_else(|| crash::check_run(case)).or_else(|| unknown::check(case)));
     }
-    // These do not keep a pod from being ready, but an agent from working.
+    // A program that cannot sign in usually exits or fails its health check, and says why only in its log.
+    let may_follow = found.first().is_some_and(|it| matches!(it.cause, CauseId::Crash | CauseId::ProbeFailing));
+    let place = if may_follow { 0 } else { found.len() };
+    found.splice(place..place, injection::check_token(case));
     found.extend(endpoints::check(case));
-    if found.is_empty() {
-        found.extend(injection::check(case));
+    // An agent that is down has no telemetry to miss.
+    if found.iter().all(|it| it.cause == CauseId::NotInjected) {
+        found.extend(injection::check_telemetry(case));
     }
     found
 }
@@ -88,8 +94,7 @@ fn of_pod<'t>(case: &AgentCase<'t>, pod: &PodView<'t>) -> Vec<Diagnosis> {
     if found.is_empty() {
         found.extend(pod.containers().find_map(|container| probes::check_readiness(case, &container)));
     }
-    let symptom = || format!("pod {} is {}", pod.name, pod.state());
-    found.into_iter().map(|diagnosis| with_outdated_pod(case, pod, diagnosis.seen_as(symptom()))).collect()
+    found.into_iter().map(|diagnosis| with_outdated_pod(case, pod, diagnosis.seen_as(pod.symptom()))).collect()
 }
 
 /// A StatefulSet does not replace a pod that is not ready, even once its template has been mended.

@@ -69,6 +69,9 @@ pub(super) fn check<'t>(case: &AgentCase<'t>, pod: &PodView<'t>) -> Option<Diagn
     if is_promised && pod.unready_for() < 2 * PATIENCE {
         return None;
     }
+    if pod.is_new() && mentions(message, &["unbound immediate"]) {
+        return None;
+    }
     let diagnosis = if mentions(message, OF_VOLUMES) {
         mounts::claim_fault(case, pod).unwrap_or_else(|| {
             let explanation = "no node that can take the pod can also reach its volume";

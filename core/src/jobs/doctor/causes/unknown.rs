@@ -7,63 +7,75 @@ use crate::jobs::doctor::pod::{PATIENCE, PodView};
 use crate::jobs::doctor::time;
 use crate::jobs::doctor::words::quoted;
 use crate::jobs::doctor::{CauseId, Diagnosis};
-use crate::jobs::live::ApiResource;
+use crate::jobs::live::{ApiResource, WhyUnread};
 use crate::k8s::Kind;
 use crate::model::Lookup;
 use crate::syntax::count;
 
 const MAX_PODS: usize = 5;
+const NO_CAUSE: &str = "no cause was found";
+const READ_ON: &str = "read all that the cluster says of it";
+
+/// Faults that have no id of their own, by the reason of the pod's latest warning.
+const HINTS: [(&str, &str); 3] = [
+    ("FailedCreatePodSandBox", "the node could not set up the pod's sandbox or its network"),
+    ("NodeNotReady", "the pod's node has stopped reporting"),
+    ("FailedPostStartHook", "a container's `postStart` hook fails"),
+];
 
 pub(super) fn check(case: &AgentCase<'_>) -> Option<Diagnosis> {
-    let unknown = |explanation: &str, advice: &str| Diagnosis::new(CauseId::Unknown, explanation, advice);
-    let describe = case.kubectl("describe", &[&case.reference()]);
-    if let Some(why) =
-        case.why_blind().filter(|_| case.ready() < case.wanted || is_rolling_out(case) || stalled(case).is_some())
-    {
-        let diagnosis =
-            unknown(&format!("no cause could be looked for, since {why}"), "get that permission, and ask again");
+    if let Some(why) = why_untold(case) {
+        let explanation = format!("plimsoll cannot tell whether it works, since {why}");
+        let diagnosis = Diagnosis::new(CauseId::Unknown, explanation, "ask again with an account that can read that");
         return Some(diagnosis.seen_as(case.state()).citing(stalled(case)));
     }
-    let advice = match case.cluster.snapshot.why_unread(&ApiResource::EVENTS, case.agent.namespace()) {
-        Some(why) => format!("the events may tell, but {why}"),
-        None => "read all that the cluster says of it".into(),
-    };
     if let Some(pod) = case.pods.iter().find(|pod| is_overdue(case, pod)) {
-        let conditions = pod.status.get("conditions").items().filter(|it| it.get("status").text() != "True");
-        let evidence = (pod.containers().filter_map(|container| container.cite_waiting()))
-            .chain(case.cluster.latest_warning(pod.object).map(|event| case.cluster.cite(&event)))
-            .chain(conditions.map(|it| cite_condition(pod.object, it)));
-        let diagnosis = unknown("no cause was found", &advice)
-            .seen_as(format!(
-                "pod {} is {}, and has not been ready for {}",
-                pod.name,
-                pod.state(),
-                time::span(pod.unready_for())
-            ))
-            .run(pod.kubectl("describe pod"));
-        return Some(evidence.take(3).fold(diagnosis, Diagnosis::citing));
+        return Some(of_pod(case, pod));
     }
     let evidence = stalled(case).or_else(|| unmade(case))?;
-    Some(unknown("no cause was found", &advice).seen_as(case.state()).run(describe).citing(evidence))
+    let diagnosis = Diagnosis::new(CauseId::Unknown, NO_CAUSE, READ_ON).seen_as(case.state());
+    Some(diagnosis.run(case.kubectl("describe", &[&case.reference()])).citing(evidence))
 }
 
-fn is_rolling_out(case: &AgentCase<'_>) -> bool {
-    case.controller.root.at("status.unavailableReplicas").int() > Some(0)
+/// Only a pod shows that it was not injected, and only an event tells a pod that is starting from one that is stuck.
+fn why_untold<'t>(case: &AgentCase<'t>) -> Option<&'t WhyUnread> {
+    let is_waiting = case.lacks_pods() || case.live_pods().any(|pod| pod.phase() == "Pending");
+    let of_events = || case.cluster.snapshot.why_unread(&ApiResource::EVENTS, case.agent.namespace());
+    case.why_blind().or_else(|| of_events().filter(|_| is_waiting))
+}
+
+fn of_pod(case: &AgentCase<'_>, pod: &PodView<'_>) -> Diagnosis {
+    let warning = case.cluster.latest_warning(pod.object);
+    let hint = HINTS.iter().find(|(reason, _)| warning.is_some_and(|event| event.reason == *reason));
+    let diagnosis = match pod.containers().find(|it| it.is_init && it.running_for().is_some()) {
+        Some(init) => {
+            let explanation = format!("{} has not finished", init.title());
+            Diagnosis::new(CauseId::Unknown, explanation, "read in its log what it waits for").run(init.logs())
+        }
+        None => Diagnosis::new(CauseId::Unknown, hint.map_or(NO_CAUSE, |(_, hint)| hint), READ_ON)
+            .run(pod.kubectl("describe pod")),
+    };
+    let conditions = pod.status.get("conditions").items().filter(|it| it.get("status").text() != "True");
+    let evidence = (pod.containers().filter_map(|container| container.cite_waiting()))
+        .chain(warning.map(|event| case.cluster.cite(&event)))
+        .chain(conditions.map(|it| cite_condition(pod.object, it)));
+    let symptom = format!("{}, and has not been ready for {}", pod.symptom(), time::span(pod.unready_for()));
+    evidence.take(3).fold(diagnosis.seen_as(symptom), Diagnosis::citing)
 }
 
 fn is_overdue(case: &AgentCase<'_>, pod: &PodView<'_>) -> bool {
     if pod.has_ended() {
         return case.agent.kind == Kind::Pod;
     }
+    let latest = pod.events.first().map_or("", |event| event.reason);
+    let is_refused = !pod.is_new() && pod.containers().any(|it| it.waiting_reason() == config::WAITING);
+    let is_lost = pod.phase() == "Unknown" || latest == "NodeNotReady";
     // A container that runs has its probes for a deadline, and a job's may run for as long as it likes.
-    let is_working = pod.containers().any(|it| it.running_for().is_some() && !it.is_ready() && !it.is_init);
-    let is_busy_job = !case.serves() && pod.containers().any(|it| it.running_for().is_some());
-    let is_pulling = pod.events.first().is_some_and(|event| event.reason == "Pulling");
-    let patience =
-        if is_pulling || pod.event(&["TriggeredScaleUp", "Nominated"]).is_some() { 2 * PATIENCE } else { PATIENCE };
-    let is_refused = pod.containers().any(|it| it.waiting_reason() == config::WAITING);
-    let is_lost = pod.phase() == "Unknown" || pod.events.first().is_some_and(|event| event.reason == "NodeNotReady");
-    !pod.is_ready() && (is_refused || is_lost || (pod.unready_for() > patience && !is_working && !is_busy_job))
+    let is_working =
+        pod.containers().any(|it| it.running_for().is_some() && (!case.serves() || !(it.is_ready() || it.is_init)));
+    let is_slow = latest == "Pulling" || pod.event(&["TriggeredScaleUp", "Nominated"]).is_some();
+    let is_late = pod.unready_for() > if is_slow { 2 * PATIENCE } else { PATIENCE };
+    !pod.is_ready() && (is_refused || is_lost || (is_late && !is_working))
 }
 
 /// What says that the controller has given up.
@@ -80,8 +92,7 @@ fn stalled(case: &AgentCase<'_>) -> Option<String> {
             quoted(status.get("message").text())
         ));
     }
-    let has_settled =
-        case.ready() >= case.wanted && case.live_pods().all(|pod| case.is_current(pod)) && !is_rolling_out(case);
+    let has_settled = case.ready() >= case.wanted && case.live_pods().all(|pod| case.is_current(pod));
     let progress = condition(controller, "Progressing", "False").filter(|_| !has_settled)?;
     Some(cite_condition(controller, progress))
 }
