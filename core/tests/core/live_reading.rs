@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use plimsoll_core::Profile;
+use plimsoll_core::doctor::{self, DoctorOptions};
 use plimsoll_core::live::{ApiFailure, ApiResource, ApiServer, Purpose, ReadPlan, Snapshot, WhyUnread, read};
 use serde_json::{Value, json};
 
@@ -128,4 +129,23 @@ fn a_snapshot_from_text_keeps_the_field_managers_and_no_secret() {
     let snapshot = Snapshot::from_text(text, &Profile::default()).unwrap();
     let managers: Vec<_> = snapshot.all().map(|object| object.managed_fields()).collect();
     assert_eq!(managers, [[json!({"manager": "helm"})]]);
+}
+
+#[test]
+fn the_role_in_the_manual_allows_all_that_is_asked_for_and_no_secret() {
+    let role: Value = serde_yaml::from_str(include_str!("../../../examples/reader.yaml")).unwrap();
+    let rules = role["rules"].as_array().unwrap();
+    let allows = |resource: &ApiResource| {
+        let has = |list: &Value, item: &str| list.as_array().unwrap().contains(&item.into());
+        rules.iter().any(|rule| has(&rule["apiGroups"], &resource.group) && has(&rule["resources"], &resource.plural))
+    };
+    let stores = ["SecretStore", "ClusterSecretStore"];
+    let external = stores.map(|kind| format!("secrets: {{provider: external-secrets, store: {kind}/company}}"));
+    for profile in external.iter().chain([&String::new()]).map(|text| Profile::parse(text).unwrap()) {
+        let plans = [ReadPlan::new(&profile, Purpose::Report, None), doctor::plan(&profile, &DoctorOptions::default())];
+        let lacking: Vec<_> = plans.iter().flat_map(ReadPlan::resources).filter(|it| !allows(it)).collect();
+        assert!(lacking.is_empty(), "{lacking:?}");
+    }
+    assert!(rules.iter().all(|rule| rule["verbs"] == json!(["get", "list"])));
+    assert!(!allows(&ApiResource::of_manifest("v1", "Secret")));
 }
