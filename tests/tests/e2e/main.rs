@@ -2,6 +2,7 @@
 
 mod admission;
 mod differential;
+mod doctor;
 mod injection;
 mod kubewarden;
 mod live;
