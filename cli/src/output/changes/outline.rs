@@ -1,6 +1,7 @@
 //! What is said of a change, in the order in which a reviewer needs it.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use plimsoll_core::changes::{
     ChangeGroup, ChangeReport, ChangeStatus, FieldChange, NotCompared, ProfileChange, Restart, ReviewReason, Topic,
@@ -10,7 +11,7 @@ use similar::TextDiff;
 
 use super::subjects;
 use crate::output::table::{Cell, Tone};
-use crate::output::{count, in_targets, inert, place};
+use crate::output::{count, inert, place};
 
 /// The JSON has every value whole.
 const MAX_VALUE_CHARACTERS: usize = 200;
@@ -51,8 +52,6 @@ pub fn of(report: &ChangeReport, against: &str) -> Outline {
     };
     let (weaker, others): (Vec<_>, Vec<_>) = report.profiles.iter().partition(|change| change.weaker);
     let groups = || report.agents.iter().map(|it| (it, true)).chain(report.objects.iter().map(|it| (it, false)));
-    let mut new: Vec<_> = report.findings.new.iter().collect();
-    new.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
 
     let mut review: Vec<_> = report.not_compared.iter().map(not_compared).collect();
     review.extend(groups().flat_map(|(group, are_agents)| flagged(group, are_agents, &[ReviewReason::Immutable])));
@@ -60,8 +59,8 @@ pub fn of(report: &ChangeReport, against: &str) -> Outline {
     review.extend(report.agents.iter().filter(|group| group.status == ChangeStatus::NoLongerJudged).map(unjudged));
     let sensitive = [ReviewReason::Secret, ReviewReason::Identity, ReviewReason::Waiver];
     review.extend(groups().flat_map(|(group, are_agents)| flagged(group, are_agents, &sensitive)));
-    review.extend(new.into_iter().map(|it| finding(it, true)));
-    review.extend(report.findings.resolved.iter().map(|it| finding(it, false)));
+    review.extend(findings(&report.findings.new, true));
+    review.extend(findings(&report.findings.resolved, false));
     review.extend(others.into_iter().map(profile));
     let blocks = groups().map(|(group, are_agents)| block(group, are_agents)).collect();
     Outline { summary: summary(report, against), review, blocks }
@@ -85,12 +84,10 @@ fn not_compared(gap: &NotCompared) -> Point {
 
 fn unjudged(group: &ChangeGroup) -> Point {
     let start = vec![Cell::words("No longer checked", Tone::Error), words(": ")];
-    Point::new(
-        [start, subjects::heading(&group.subjects, true), words_at_end("; the workload is still deployed")].concat(),
-    )
+    Point::new([start, subjects::heading(&group.subjects, true), just("; the workload is still deployed")].concat())
 }
 
-fn words_at_end(text: &str) -> Phrase {
+fn just(text: &str) -> Phrase {
     vec![words(text)]
 }
 
@@ -107,20 +104,33 @@ fn flagged(group: &ChangeGroup, are_agents: bool, reasons: &[ReviewReason]) -> V
         };
         let (whom, what) =
             (subjects::heading(&group.subjects, are_agents), transition(&change.field, &change.before, &change.after));
-        Some(Point::new([vec![label, words(" for ")], whom, words_at_end(": "), what].concat()))
+        Some(Point::new([vec![label, words(" for ")], whom, just(": "), what].concat()))
     };
     group.changes.iter().filter_map(point).collect()
 }
 
-fn finding(finding: &Finding, is_new: bool) -> Point {
+/// The worst first. Those that say the same in several places are told once.
+fn findings(all: &[Finding], are_new: bool) -> Vec<Point> {
+    let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    all.iter().for_each(|it| alike.entry((Reverse(it.severity), it.rule, &it.message)).or_default().push(it));
+    alike.into_values().map(|same| finding(same[0], same.len() - 1, are_new)).collect()
+}
+
+fn finding(finding: &Finding, further_places: usize, is_new: bool) -> Point {
     let label = match finding.severity {
         level if !is_new => Cell::words(format!("Resolved {level}"), Tone::Good),
         Severity::Error => Cell::words("New error", Tone::Error),
         level => Cell::words(format!("New {level}"), Tone::Warning),
     };
     let mut phrase = vec![label, words(" "), Cell::text(format!("[{}]", finding.rule))];
-    phrase.extend([words(" at "), Cell::text(place(&finding.location)), words(": "), Cell::text(&finding.message)]);
-    phrase.extend(in_targets(finding).into_iter().flat_map(|targets| [words(", "), Cell::text(targets)]));
+    phrase.extend([words(" at "), Cell::text(place(&finding.location))]);
+    match (further_places, &finding.targets[..]) {
+        (0, []) => {}
+        (0, [only]) => phrase.extend([words(" in "), Cell::text(only)]),
+        (0, targets) => phrase.push(words(format!(" in {}", count(targets.len(), "target")))),
+        (places, _) => phrase.push(words(format!(" and {}", count(places, "more place")))),
+    }
+    phrase.extend([words(": "), Cell::text(&finding.message)]);
     Point::new(phrase)
 }
 
@@ -138,7 +148,7 @@ fn block(group: &ChangeGroup, are_agents: bool) -> Block {
         (_, None) => ": changed",
     };
     Block {
-        heading: [subjects::heading(&group.subjects, are_agents), words_at_end(outcome)].concat(),
+        heading: [subjects::heading(&group.subjects, are_agents), just(outcome)].concat(),
         members: subjects::members(&group.subjects, are_agents),
         points: group.changes.iter().map(|change| point(change, group.status)).collect(),
     }
@@ -165,7 +175,7 @@ fn point(change: &FieldChange, status: ChangeStatus) -> Point {
     };
     let [before, after] = [&change.before, &change.after].map(|value| value.as_deref().unwrap_or_default());
     let lines = if is_long(before) || is_long(after) { changed_lines(before, after) } else { Vec::new() };
-    Point { phrase: [words_at_end(&format!("{topic}: ")), rest].concat(), lines }
+    Point { phrase: [just(&format!("{topic}: ")), rest].concat(), lines }
 }
 
 fn named(field: &str) -> Phrase {
@@ -176,14 +186,14 @@ fn transition(field: &str, before: &Option<String>, after: &Option<String>) -> P
     let is_told = |text: &str| text != FieldChange::WITHHELD && !is_long(text);
     let rest = match (before.as_deref(), after.as_deref()) {
         (Some(FieldChange::WITHHELD), Some(FieldChange::WITHHELD)) => {
-            words_at_end("changed (it may be a secret, so it is not shown)")
+            just("changed (it may be a secret, so it is not shown)")
         }
-        (Some(before), Some(after)) if is_long(before) || is_long(after) => words_at_end("changed"),
+        (Some(before), Some(after)) if is_long(before) || is_long(after) => just("changed"),
         (Some(before), Some(after)) => vec![value(before), words(" to "), value(after)],
         (None, Some(after)) if is_told(after) => vec![words("added as "), value(after)],
         (Some(before), None) if is_told(before) => vec![words("removed, was "), value(before)],
-        (None, _) => words_at_end("added"),
-        (_, None) => words_at_end("removed"),
+        (None, _) => just("added"),
+        (_, None) => just("removed"),
     };
     [named(field), rest].concat()
 }

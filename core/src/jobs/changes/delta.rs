@@ -13,7 +13,7 @@ const UNORDERED: &str = "accessModes add apiGroups containers data drop egress e
     hosts imagePullSecrets ingress items matchExpressions metrics objects policyTypes ports resources secretObjects \
     subjects to tolerations topologySpreadConstraints triggers values verbs volumeMounts volumes";
 /// The keys that tell the items of a list apart, with the best first.
-const ITEM_KEYS: [&str; 4] = ["mountPath", "name", "secretKey", "secretName"];
+pub(super) const ITEM_KEYS: [&str; 4] = ["mountPath", "name", "secretKey", "secretName"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum FieldStep {

@@ -18,8 +18,8 @@ struct PlacedFinding<'a> {
 /// A finding that has only moved, as with a renamed folder, is the same finding.
 fn same_finding<'a>() -> [PairKey<PlacedFinding<'a>>; 2] {
     [
-        |it| Some(format!("{} {} {}", it.finding.fingerprint, it.finding.severity, it.place)),
-        |it| Some(format!("{} {}", it.finding.fingerprint, it.finding.severity)),
+        |it| format!("{} {} {}", it.finding.fingerprint, it.finding.severity, it.place),
+        |it| format!("{} {}", it.finding.fingerprint, it.finding.severity),
     ]
 }
 

@@ -1,6 +1,6 @@
 //! What could not be built or read on either side. Its agents would seem to be added or removed, and are left out.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::NotCompared;
 use super::side::{Deployable, DiffSide};
@@ -19,7 +19,7 @@ impl Gaps {
     pub fn of(verdicts: &[Verdict; 2], reached: &HashSet<String>) -> Self {
         let mut sides: BTreeMap<_, [bool; 2]> = BTreeMap::new();
         for (side, verdict) in verdicts.iter().enumerate() {
-            let gaps = in_findings(verdict, reached).chain(in_profiles(verdict));
+            let gaps = in_findings(verdict, reached).chain(in_profiles(verdict)).chain(same_archives(verdicts));
             gaps.chain(unspoken(verdict, &verdicts[1 - side]))
                 .for_each(|gap| sides.entry(gap).or_default()[side] = true);
         }
@@ -94,4 +94,23 @@ fn unread(verdict: &Verdict) -> HashSet<String> {
     names.extend(broken.map(|fault| fault.finding.location.file.clone()));
     names.extend(verdict.refused.iter().flat_map(|refusal| refusal.files.clone()));
     names
+}
+
+/// The charts that ask for another version of a dependency, and have the same archives. Git ignores those, so both sides get today's.
+fn same_archives([before, after]: &[Verdict; 2]) -> impl Iterator<Item = (String, String)> {
+    let dependencies = |verdict: &Verdict, target: &Target| {
+        let (store, (_, chart)) = (&verdict.checkout.store, target.local_release()?);
+        let archives = chart.inputs.copied.iter().filter(|(_, path)| path.ends_with(".tgz"));
+        let archives: Vec<_> = archives.filter_map(|(_, path)| Some(store.get(path)?.digest)).collect();
+        let lists = [chart.main_file(), format!("{}/Chart.lock", chart.folder)].map(|path| store.root(&path));
+        let listed = lists.iter().flatten().flat_map(|list| list.items_at("dependencies"));
+        Some((listed.map(|it| it.text_at("version").to_owned()).collect::<Vec<_>>(), archives))
+    };
+    let earlier: HashMap<_, _> = before.targets.iter().filter(|it| it.is_wanted()).map(|it| (it.id, it)).collect();
+    after.targets.iter().filter(|target| target.is_wanted()).filter_map(move |target| {
+        let (old, new) = (dependencies(before, earlier.get(&target.id)?)?, dependencies(after, target)?);
+        let reason =
+            "a dependency has another version, and both sides were built with the archives that are in charts/ now";
+        (old.0 != new.0 && old.1 == new.1 && !new.1.is_empty()).then(|| (target.name.clone(), reason.into()))
+    })
 }

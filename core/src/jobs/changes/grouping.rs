@@ -15,6 +15,12 @@ pub(super) struct SubjectChanges {
     pub changes: Vec<FieldChange>,
 }
 
+impl SubjectChanges {
+    pub fn is_empty(&self) -> bool {
+        self.status == ChangeStatus::Changed && self.changes.is_empty()
+    }
+}
+
 /// Who has a change, by their positions, and the change as each has it.
 type Holders<'a> = Vec<(usize, Option<&'a FieldChange>)>;
 

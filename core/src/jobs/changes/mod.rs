@@ -7,7 +7,9 @@ mod findings;
 mod gaps;
 mod grouping;
 mod immutable;
+mod objects;
 mod pairing;
+mod pod;
 mod profiles;
 mod random;
 mod reach;
@@ -15,6 +17,7 @@ mod report;
 mod restart;
 mod shown;
 mod side;
+mod subject;
 mod topics;
 
 use std::collections::HashSet;

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, VecDeque};
 
-/// What two things must agree in to be taken for one. `None` if this way does not apply to a thing.
-pub(super) type PairKey<T> = fn(&T) -> Option<String>;
+/// What two things must agree in to be taken for one.
+pub(super) type PairKey<T> = fn(&T) -> String;
 
 /// Pairs things by the first key, what is left by the second, and so on. The rest stand alone.
 pub(super) fn pair<T>(before: Vec<T>, after: Vec<T>, keys: &[PairKey<T>]) -> Vec<[Option<T>; 2]> {
@@ -12,10 +12,10 @@ pub(super) fn pair<T>(before: Vec<T>, after: Vec<T>, keys: &[PairKey<T>]) -> Vec
     for key in keys {
         let mut waiting: HashMap<_, VecDeque<_>> = HashMap::new();
         for (position, old) in before.iter().enumerate() {
-            old.as_ref().and_then(key).into_iter().for_each(|key| waiting.entry(key).or_default().push_back(position));
+            old.as_ref().map(key).into_iter().for_each(|key| waiting.entry(key).or_default().push_back(position));
         }
         for [old, new] in pairs.iter_mut().filter(|[old, _]| old.is_none()) {
-            let position = new.as_ref().and_then(key).and_then(|key| waiting.get_mut(&key)?.pop_front());
+            let position = new.as_ref().map(key).and_then(|key| waiting.get_mut(&key)?.pop_front());
             *old = position.and_then(|position| before[position].take());
         }
     }

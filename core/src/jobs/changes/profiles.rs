@@ -96,7 +96,7 @@ fn is_weaker(delta: &FieldDelta) -> bool {
     let is_in_home = matches!(path[..], ["namespaces", _, _, ..]);
     match path[if is_in_home { 2 } else { 0 }..] {
         ["rules", _] => rank(&delta.after) < rank(&delta.before),
-        ["customRules", _, key, ..] => !matches!(key, "level" | "message" | "help" | "description") && loses,
+        ["customRules", _, key, ..] => !matches!(key, "level" | "why" | "message") && (loses || key == "when"),
         [key, ..] if is_among(ALLOWING, key) => gains,
         // A home namespace has the profile's own list until it is given one.
         [key, ..] if is_among(ALLOWING_ALL_IF_EMPTY, key) => {

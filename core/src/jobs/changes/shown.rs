@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::FieldChange;
-use super::delta::{FieldDelta, FieldStep};
+use super::delta::{FieldDelta, FieldStep, ITEM_KEYS};
 use crate::redact::holds_secret;
 use crate::secrets::{in_text, is_pasted_value, may_print, mentions_credential};
 use crate::spec::to_yaml;
@@ -86,6 +86,8 @@ pub(super) fn name(text: String) -> String {
 fn name_of<'a>(path: &'a [FieldStep], key: &'a str) -> &'a str {
     match path {
         [.., FieldStep::Item(name), _] if key == "value" => name,
+        // A profile's name for the Secret.
+        [_] if key == "secret" => "",
         _ => key,
     }
 }
@@ -106,11 +108,37 @@ fn text_of(path: &[FieldStep], value: &Value) -> String {
     };
     let source = &value["valueFrom"];
     match value {
+        // The path has its name already.
+        Value::Object(fields) if !is_variable(path) => {
+            let is_named = |(key, name): &(&String, &Value)| matches!(path.last(), Some(FieldStep::Item(own)) if *name == own && ITEM_KEYS.contains(&&***key));
+            in_flow(
+                &fields
+                    .iter()
+                    .filter(|field| fields.len() == 1 || !is_named(field))
+                    .map(|(key, it)| (key.clone(), it.clone()))
+                    .collect(),
+            )
+        }
+        Value::Array(_) => in_flow(value),
         _ if !is_variable(path) => json_text(value).into(),
         _ if source["secretKeyRef"].is_object() => key_of("Secret", &source["secretKeyRef"]),
         _ if source["configMapKeyRef"].is_object() => key_of("ConfigMap", &source["configMapKeyRef"]),
-        _ if !source.is_null() => source.to_string(),
+        _ if !source.is_null() => in_flow(source),
         _ if value["value"].is_null() => String::new(),
         _ => json_text(&value["value"]).into(),
+    }
+}
+
+/// As YAML on one line.
+fn in_flow(value: &Value) -> String {
+    let is_plain = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./=*@".contains(c));
+    match value {
+        Value::Object(fields) => {
+            let fields: Vec<_> = fields.iter().map(|(key, field)| format!("{key}: {}", in_flow(field))).collect();
+            format!("{{{}}}", fields.join(", "))
+        }
+        Value::Array(items) => format!("[{}]", items.iter().map(in_flow).collect::<Vec<_>>().join(", ")),
+        Value::String(text) if is_plain(text) => text.clone(),
+        other => other.to_string(),
     }
 }

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::ChangeSubject;
 use super::companions::Companions;
+use super::pod::{AgentPod, mark_late_variables};
 use super::random::RandomText;
-use super::restart::StoredPod;
 use crate::engine::RuleSet;
 use crate::jobs::fleet;
 use crate::judge::document::{self, Depth};
@@ -16,7 +16,7 @@ use crate::model::{AgentContext, Object, Workload, without_hash};
 use crate::parallel::map_each;
 use crate::secrets::decoded;
 use crate::spec::standard::Attribute;
-use crate::spec::{Destination, Document, IdentityProvider, Profile};
+use crate::spec::{Destination, Document, Profile};
 use crate::store::Source;
 use crate::unit::{CheckOptions, FileResolver, Origin, Unit, with_objects};
 use crate::verdict::{ObjectId, Verdict};
@@ -43,21 +43,6 @@ pub(in crate::jobs) struct Deployable {
     /// The Agent or Pipeline that it was rendered from just now.
     pub document: Option<Value>,
     id: ObjectId,
-}
-
-/// What it takes to put a change to a workload in the standard's terms.
-#[derive(Clone)]
-pub(in crate::jobs) struct AgentPod {
-    /// A JSON pointer to the workload's pod template.
-    pub template: String,
-    pub container: String,
-    /// The profile's name for the agent container's requests and limits.
-    pub size: Option<String>,
-    /// The names of the ConfigMaps that it has only as files.
-    pub mounted_maps: Vec<String>,
-    pub model_keys: [String; 2],
-    pub identity: IdentityProvider,
-    pub(super) stored: StoredPod,
 }
 
 /// Where the objects at hand come from.
@@ -174,21 +159,10 @@ impl<'t> SideReader<'_, 't> {
     }
 
     fn agent(&self, agent: &AgentContext<'t>, objects: &[&'t Object<'t>]) -> Deployable {
-        let template = agent.object.custom_kind.map(|custom| custom.template).or(agent.kind.template_path());
-        let is_mounted = |reference: crate::syntax::Node<'_>| reference.key() == "configMap";
-        let mounted = agent.config_maps().iter().filter(|used| !used.is_config && is_mounted(used.reference));
-        let pod = AgentPod {
-            template: template.map_or(String::new(), |path| format!("/{}", path.replace('.', "/"))),
-            container: agent.container.name().into(),
-            size: fleet::size_of(agent).known().cloned(),
-            mounted_maps: mounted.map(|used| without_hash(used.reference.name()).into()).collect(),
-            model_keys: [&agent.profile.model_name_key, &agent.profile.model_version_key].map(String::clone),
-            identity: agent.profile.identity.provider,
-            stored: StoredPod::of(agent),
-        };
         let mut deployable = self.deployable(&self.from.random.steady(agent.name), objects);
         deployable.subject.environment = fleet::telemetry(agent, Attribute::Environment).known().cloned();
-        Deployable { pod: Some(pod), ..deployable }
+        mark_late_variables(agent, &mut deployable.objects[0]);
+        Deployable { pod: Some(AgentPod::of(agent)), ..deployable }
     }
 
     /// An Agent or a Pipeline stands for what it renders to, in each of its environments.

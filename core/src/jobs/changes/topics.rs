@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::Topic;
 use super::delta::{FieldDelta, FieldStep, path_text};
-use super::side::AgentPod;
+use super::pod::AgentPod;
 use crate::spec::Identity;
-use crate::spec::standard::{WAIVERS, WAIVERS_UNTIL};
+use crate::spec::standard::{OTEL_ATTRIBUTES, WAIVERS, WAIVERS_UNTIL};
 
 /// Names the fields of one object.
 pub(super) struct FieldNamer<'a> {
@@ -29,7 +29,7 @@ impl FieldNamer<'_> {
             (_, ["metadata", "annotations", WAIVERS_UNTIL]) => (Topic::Waivers, "last day of waivers".into()),
             _ if let Some(depth) = self.template_depth => self.in_pod(&delta.path[depth..], delta),
             (_, ["spec", "replicas"]) => (Topic::Replicas, "replicas".into()),
-            ("ServiceAccount", ["metadata", "annotations", key]) if self.is_of_identity(key) => {
+            ("ServiceAccount", ["metadata", "annotations", key]) if Self::is_of_identity(key) => {
                 (Topic::Identity, (*key).into())
             }
             (_, ["metadata" | "apiVersion" | "kind", ..]) => in_object(Topic::Other),
@@ -60,7 +60,7 @@ impl FieldNamer<'_> {
             }
             ["spec", "serviceAccountName" | "serviceAccount"] => (Topic::Identity, "service account".into()),
             ["spec", "automountServiceAccountToken"] => in_pod(Topic::Identity),
-            ["metadata", _, key] if self.is_of_identity(key) => (Topic::Identity, key.into()),
+            ["metadata", _, key] if Self::is_of_identity(key) => (Topic::Identity, key.into()),
             ["spec", "volumes", ..] if speaks_of(delta, &["secret", "csi"]) => (Topic::Secrets, below(1)),
             ["spec", "volumes", ..] if speaks_of(delta, &["serviceAccountToken"]) => (Topic::Identity, below(1)),
             ["spec", "volumes", ..] => (Topic::Files, below(1)),
@@ -78,6 +78,7 @@ impl FieldNamer<'_> {
             ["resources", "limits", name] => (Topic::Size, format!("{name} limit")),
             ["env", name] if speaks_of(delta, &["secretKeyRef"]) => (Topic::Secrets, name.into()),
             ["env", name] => self.variable(name, " in env"),
+            ["env", OTEL_ATTRIBUTES, attribute] => (Topic::Settings, format!("telemetry's {attribute}")),
             ["envFrom", ..] if speaks_of(delta, &["secretRef"]) => (Topic::Secrets, field),
             ["envFrom", ..] => (Topic::Settings, field),
             ["volumeMounts", ..] => (Topic::Files, field),
@@ -104,7 +105,7 @@ impl FieldNamer<'_> {
     }
 
     /// Whether a label or an annotation is in the domain of those that bind a cloud identity, on any platform.
-    fn is_of_identity(&self, key: &str) -> bool {
+    fn is_of_identity(key: &str) -> bool {
         let domain = |key: &'static str| key.split_inclusive('/').next();
         let rows = Identity::rows().iter();
         let keys = rows.flat_map(|row| [row.pod_label, row.binding.as_ref().map(|binding| binding.annotation)]);

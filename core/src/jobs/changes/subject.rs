@@ -1,0 +1,100 @@
+//! What a change does to one agent, or to one other object.
+
+use std::collections::BTreeSet;
+
+use super::grouping::SubjectChanges;
+use super::objects::{self, ObjectDelta};
+use super::pod::AgentPod;
+use super::restart::StartupChange;
+use super::shown::{self, Withholding};
+use super::side::Deployable;
+use super::topics::FieldNamer;
+use super::{ChangeStatus, ChangeSubject, FieldChange, Restart, ReviewReason, Topic, immutable};
+
+/// What is told of something that is added.
+const SUMMARY: [Topic; 7] =
+    [Topic::Model, Topic::Image, Topic::Size, Topic::Replicas, Topic::Identity, Topic::Secrets, Topic::Waivers];
+
+/// `None` if neither side has it.
+pub(super) fn changes(
+    before: Option<&Deployable>,
+    after: Option<&Deployable>,
+    secrets: &BTreeSet<String>,
+) -> Option<SubjectChanges> {
+    let subject = &after.or(before)?.subject;
+    let subject = ChangeSubject { name: shown::name(subject.name.clone()), ..subject.clone() };
+    let Some(after) = after else {
+        return Some(SubjectChanges { subject, status: ChangeStatus::Removed, restart: None, changes: Vec::new() });
+    };
+    let (found, sides) = (objects::between(before, after), Vec::from_iter(before.into_iter().chain([after])));
+    let mut changes = in_words(&found, &sides, secrets);
+    changes.extend(size(before, after));
+    changes.retain(|change| before.is_some() || SUMMARY.contains(&change.topic));
+    changes.sort();
+    changes.dedup();
+    let status = if before.is_some() { ChangeStatus::Changed } else { ChangeStatus::Added };
+    Some(SubjectChanges { subject, status, restart: before.and_then(|before| restart(before, after, &found)), changes })
+}
+
+fn in_words(found: &[ObjectDelta<'_>], sides: &[&Deployable], secrets: &BTreeSet<String>) -> Vec<FieldChange> {
+    if found.is_empty() {
+        return Vec::new();
+    }
+    let pods: Vec<&AgentPod> = sides.iter().filter_map(|side| side.pod.as_ref()).collect();
+    let withholding =
+        Withholding::new(secrets, sides.iter().flat_map(|side| side.objects.iter().chain(&side.document)));
+    let change = |one: &ObjectDelta<'_>| {
+        let (kind, name) = (one.kind(), one.name());
+        // An agent's only object of a kind needs no name, and a lone object is named by its group.
+        let object = match sides.iter().map(|side| side.objects.iter().filter(|it| it["kind"] == kind).count()).max() {
+            _ if pods.is_empty() => String::new(),
+            Some(0 | 1) => kind.into(),
+            _ => format!("{kind} {name}"),
+        };
+        let namer = FieldNamer { object: &object, kind, name, pods: &pods, template_depth: one.template_depth };
+        let ((topic, field), [before, after]) = (namer.name_of(&one.delta), withholding.values(kind, &one.delta));
+        let review = match topic {
+            _ if immutable::is_refused(one.objects[0], one.objects[1], &one.delta) => Some(ReviewReason::Immutable),
+            Topic::Secrets if after.is_some() => Some(ReviewReason::Secret),
+            Topic::Identity => Some(ReviewReason::Identity),
+            // With no last day, a waiver holds for ever.
+            Topic::Waivers if after.is_some() || field != "waiver" => Some(ReviewReason::Waiver),
+            _ => None,
+        };
+        FieldChange { topic, field: shown::name(field), before, after, review }
+    };
+    found.iter().map(change).collect()
+}
+
+/// The profile's name for the amounts. A profile that renames a size changes nothing that is deployed.
+fn size(before: Option<&Deployable>, after: &Deployable) -> Option<FieldChange> {
+    let (before, after) = (before.and_then(|it| it.pod.as_ref()), after.pod.as_ref()?);
+    let [old, new] = [before, Some(after)].map(|pod| pod?.size.clone());
+    let is_resized = before.is_none_or(|before| before.amounts != after.amounts);
+    (is_resized && old != new).then(|| FieldChange {
+        topic: Topic::Size,
+        field: "size".into(),
+        before: old,
+        after: new,
+        review: None,
+    })
+}
+
+fn restart(before: &Deployable, after: &Deployable, found: &[ObjectDelta<'_>]) -> Option<Restart> {
+    let (Some(old), Some(new)) = (&before.pod, &after.pod) else {
+        return (before.pod.is_some() || after.pod.is_some() || after.document.is_some()).then_some(Restart::Unknown);
+    };
+    let is_content = |one: &ObjectDelta<'_>| one.delta.path.first().is_some_and(|step| step.text() != "metadata");
+    let is_read_at_start = |one: &ObjectDelta<'_>| match one.kind() {
+        "ConfigMap" => is_content(one) && !new.updated_maps.iter().any(|name| name == one.name()),
+        "Secret" | "SecretProviderClass" | "ExternalSecret" => is_content(one),
+        "ServiceAccount" => one.delta.path.get(1).is_none_or(|step| step.text() != "labels"),
+        _ => false,
+    };
+    let change = StartupChange {
+        has_config: found.iter().any(|one| one.kind() == "ConfigMap" && is_content(one)),
+        is_read_at_start: found.iter().any(is_read_at_start),
+        is_document: after.document.is_some(),
+    };
+    Some(new.stored.restart_after(&old.stored, &change))
+}
