@@ -1,4 +1,4 @@
-//! `plimsoll check` on overlays and charts, against the same builds run bare on the same cores.
+//! `plimsoll check` on overlays and charts, against the same builds run bare on the same cores, and against judging one change.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -128,7 +128,43 @@ fn check(fleet: &Fleet) -> f64 {
     seconds
 }
 
+/// `check`, `check --since` and `diff`, with one of the fleet's targets changed.
+fn after_one_change(fleet: &Fleet, is_helm: bool) -> [f64; 3] {
+    for line in ["init --quiet", "add --all", "-c user.name=a -c user.email=a@example.com commit --quiet --message=a"] {
+        assert!(
+            Command::new("git").args(line.split(' ')).current_dir(&fleet.folder).status().expect("git runs").success()
+        );
+    }
+    let file =
+        fleet.folder.path().join(if is_helm { "agent-7/values-prod.yaml" } else { "agent-7/prod/deployment.yaml" });
+    fs::write(&file, fs::read_to_string(&file).expect("a file").replace("replicas: 3", "replicas: 4")).expect("a file");
+    let time = |arguments: &[&str], expected: &str| {
+        let start = Instant::now();
+        let ran = run(plimsoll().args(arguments).arg("--namespace=agents").current_dir(&fleet.folder), "");
+        assert!(ran.stdout.contains(expected), "{}", ran.stdout);
+        start.elapsed().as_secs_f64()
+    };
+    let since = || time(&["check", "--since=HEAD"], "Built 1 target.");
+    let rounds: Vec<_> =
+        (0..ROUNDS).map(|_| [check(fleet), since(), time(&["diff", "HEAD"], "replicas: 3 to 4")]).collect();
+    [0, 1, 2].map(|column| median(rounds.iter().map(|round| round[column]).collect()))
+}
+
+fn changes() {
+    println!("| 1 of 300 targets changed | `check` | `check --since` | ratio | `diff` | ratio |");
+    println!("| --- | --: | --: | --: | --: | --: |");
+    for (what, is_helm) in [("overlays", false), ("charts", true)] {
+        let [full, parts @ ..] = after_one_change(&fleet(100, is_helm), is_helm);
+        let cells = parts.map(|part| format!("{part:.2} s | {:.3}", part / full));
+        println!("| {what} | {full:.1} s | {} |", cells.join(" | "));
+    }
+}
+
 fn main() {
+    changes();
+    if std::env::args().any(|argument| argument == "changes") {
+        return;
+    }
     println!(
         "| 100 agents in 3 environments | `check` | builds alone | ratio | with `GOGC=400` | ratio | a tenth | ratio |"
     );

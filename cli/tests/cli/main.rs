@@ -1,6 +1,7 @@
 //! The command as a user meets it: files, exit codes and output.
 
 mod baselines;
+mod changes;
 mod ci;
 #[cfg(unix)]
 mod concurrency;

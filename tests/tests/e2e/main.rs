@@ -3,6 +3,7 @@
 mod admission;
 mod differential;
 mod doctor;
+mod immutable;
 mod injection;
 mod kubewarden;
 mod live;
