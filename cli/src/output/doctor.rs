@@ -90,3 +90,29 @@ fn summary(checkup: &Checkup, is_named: bool) -> String {
     };
     format!("{agents}{platform}{caveat}.\n")
 }
+
+#[cfg(test)]
+mod tests {
+    use plimsoll_core::Profile;
+    use plimsoll_core::doctor::{DoctorOptions, examine};
+    use plimsoll_core::live::Snapshot;
+
+    #[test]
+    fn a_cause_that_many_agents_share_is_told_once() {
+        let agent = |number| {
+            let pod = "{serviceAccountName: agents-sa, containers: [{name: a}]}";
+            let metadata = format!("{{name: a{number}, namespace: agents}}");
+            format!(
+                "---\n{{apiVersion: apps/v1, kind: Deployment, metadata: {metadata}, spec: {{template: {{spec: {pod}}}}}}}\n"
+            )
+        };
+        let profile = Profile::default();
+        let snapshot = Snapshot::from_text(&(1..=7).map(agent).collect::<String>(), &profile).unwrap();
+        let checkup = examine(&snapshot, &profile, &DoctorOptions::default()).unwrap();
+
+        let text = anstream::adapter::strip_str(&super::text(&checkup, false)).to_string();
+        let heading = "account-missing: 7 agents: agents/a1, agents/a2, agents/a3, agents/a4, agents/a5, and 2 more\n";
+        assert!(text.contains(heading), "{text}");
+        assert_eq!(text.matches("there is no ServiceAccount").count(), 1, "{text}");
+    }
+}

@@ -156,7 +156,7 @@ impl<'t> AgentCase<'t> {
             (_, None) if self.why_blind().is_some() => "its runs were not read".into(),
             (_, None) => "waiting for its next run".into(),
             _ if self.failed_run().is_some() => "its latest run failed".into(),
-            _ => "a run is under way".into(),
+            _ => "its latest run has not finished".into(),
         }
     }
 

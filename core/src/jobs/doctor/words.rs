@@ -1,27 +1,42 @@
 //! Reads other programs' messages, and makes them safe to show. Whoever can run a pod can write one.
 
+use crate::k8s::names;
 use crate::redact::redact_message;
 use crate::secrets::may_print;
 use crate::syntax::{clip, one_line};
 
 const MAX_READ: usize = 4096;
-const MAX_SHOWN: usize = 700;
+const MAX_SHOWN: usize = 900;
+/// The CSI driver says this before each provider's error, which is what matters.
+const MOUNT_PREAMBLE: &str = "failed to mount secrets store objects for pod ";
 
 /// A message on one line, cut short, with whatever may be a secret masked.
 pub(super) fn quoted(message: &str) -> String {
+    if let Some((_, error)) = message.split_once(MOUNT_PREAMBLE).and_then(|(_, rest)| rest.split_once(", err: ")) {
+        return format!("… {}", masked(error));
+    }
+    masked(message)
+}
+
+fn masked(message: &str) -> String {
     let masked = redact_message(clip(message, MAX_READ));
     let mut words: Vec<_> = masked.split(' ').collect();
     // Only the words before it give some secrets away, as in `Bearer x` and `the password is x`.
     for last in 1..words.len() {
         let is_harmless = |words: &[&str]| may_print("", &words.join(" "));
         let first = last.saturating_sub(2);
-        if !is_harmless(&words[first..=last]) && is_harmless(&words[first..last]) {
+        let names_object = words[last - 1] == "Secret" && words[last].split_once('/').is_some_and(is_object_name);
+        if !names_object && !is_harmless(&words[first..=last]) && is_harmless(&words[first..last]) {
             words[last] = "***";
         }
     }
     let masked = words.join(" ");
     let shown = clip(&masked, MAX_SHOWN);
     one_line(shown) + if shown.len() < masked.len() { "…" } else { "" }
+}
+
+fn is_object_name((namespace, name): (&str, &str)) -> bool {
+    (names::LABEL.holds)(namespace) && (names::SUBDOMAIN.holds)(name)
 }
 
 /// The text as one word of a shell command.

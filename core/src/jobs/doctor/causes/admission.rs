@@ -1,5 +1,6 @@
 //! The API server refuses the pods, so there is none to look at.
 
+use super::injection::TELEMETRY_CONTAINER;
 use super::{identity, quota};
 use crate::jobs::doctor::case::AgentCase;
 use crate::jobs::doctor::cluster::{cite_condition, condition, created};
@@ -9,7 +10,6 @@ use crate::rules;
 use crate::syntax::show;
 
 pub(super) fn check(case: &AgentCase<'_>) -> Option<Diagnosis> {
-    let symptom = format!("no new pod can be made: {}", case.state());
     let (message, evidence) = refusal(case).unzip();
     let by_message = || {
         let message = message?;
@@ -19,7 +19,7 @@ pub(super) fn check(case: &AgentCase<'_>) -> Option<Diagnosis> {
     };
     let by_account = || identity::find_account(case).is_absent().then(|| identity::own_account_missing(case));
     let diagnosis = by_account().or_else(by_message).or_else(|| quota::check(case))?;
-    Some(diagnosis.seen_as(symptom).citing(evidence))
+    Some(diagnosis.seen_as("no new pod can be made").citing(evidence))
 }
 
 /// The API server's answer, and where it is recorded. Only a ReplicaSet keeps it in its status.
@@ -59,8 +59,12 @@ pub(in crate::jobs::doctor) fn of_refusal(message: &str, namespace: &str) -> Opt
     }
     if let Some(level) = between(message, "violates PodSecurity \"", "\"") {
         let explanation = format!("namespace `{namespace}` enforces the Pod Security level {}", show(level));
-        let advice =
-            "set the fields that the message lists, in the pod template's `securityContext` and each container's";
+        let advice = if message.contains(TELEMETRY_CONTAINER) {
+            "set the fields that the message lists in the agent container's `securityContext`, which the OpenTelemetry \
+             operator copies to the container that it adds"
+        } else {
+            "set the fields that the message lists, in the pod template's `securityContext` and each container's"
+        };
         return Some(Diagnosis::new(CauseId::PodSecurity, explanation, advice));
     }
     if mentions(message, &["unable to validate against any security context constraint"]) {

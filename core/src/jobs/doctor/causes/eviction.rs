@@ -57,7 +57,7 @@ pub(super) fn check(case: &AgentCase<'_>) -> Option<Diagnosis> {
         Some(disruption) if message.is_empty() => cite_condition(pod.object, disruption),
         _ => format!("Pod {} is {}: {}", pod.name, quoted(reason), quoted(message)),
     };
-    Some(diagnosis.seen_as(format!("pod {} was stopped by its node: {}", pod.name, case.state())).citing(evidence))
+    Some(diagnosis.seen_as(format!("pod {} was stopped by its node", pod.name)).citing(evidence))
 }
 
 fn ended(pod: &PodView<'_>) -> i64 {

@@ -66,7 +66,7 @@ pub(super) fn own_account_missing(case: &AgentCase<'_>) -> Diagnosis {
 pub(in crate::jobs::doctor) fn account_missing(profile: &Profile, name: &str, agent: Placeholders<'_>) -> Diagnosis {
     let explanation = format!("there is no ServiceAccount `{name}` in namespace `{}`", agent.namespace);
     let advice = match &profile.identity.row().trust {
-        Some(trust) => format!("create it, and see that {} has {} for it", profile.identity.row().cloud, trust.noun),
+        Some(trust) => format!("create it, and see that there is {} for it", trust.noun),
         None => "create it".into(),
     };
     Diagnosis::new(CauseId::AccountMissing, explanation, advice)

@@ -11,7 +11,7 @@ use crate::spec::Telemetry;
 use crate::syntax::show;
 
 /// How the name begins of each container that the OpenTelemetry operator adds, but for those of web servers.
-const TELEMETRY_CONTAINER: &str = "opentelemetry-auto-instrumentation";
+pub(super) const TELEMETRY_CONTAINER: &str = "opentelemetry-auto-instrumentation";
 /// It sets this for every language.
 const TELEMETRY_VARIABLE: &str = "OTEL_RESOURCE_ATTRIBUTES_POD_NAME";
 

@@ -26,7 +26,12 @@ pub(super) fn check<'t>(case: &AgentCase<'t>, container: &ContainerView<'t>) -> 
         )
     } else {
         let larger = next_size(case, limit).filter(|_| container.name == case.agent.container.name());
-        let advice = format!("raise its `resources.limits.memory`{}", larger.unwrap_or_default());
+        let advice = if case.agent.containers().any(|own| own.name() == container.name) {
+            format!("raise its `resources.limits.memory`{}", larger.unwrap_or_default())
+        } else {
+            "a webhook adds this container, so raise the limit in that webhook's settings, such as the Instrumentation"
+                .into()
+        };
         Diagnosis::new(CauseId::OutOfMemory, format!("{title} needs more memory than its limit of {limit}"), advice)
     };
     Some(diagnosis.run(container.logs()).citing(container.cite_end(end)))

@@ -105,11 +105,11 @@ pub(super) fn mount_fault<'t>(case: &AgentCase<'t>, volume: Node<'t>, message: &
 /// The driver or the class that the volume names, if that is known to be absent.
 pub(super) fn lacking_object<'t>(case: &AgentCase<'t>, volume: Node<'t>) -> Option<Diagnosis> {
     let (driver, class) = (volume.at("csi.driver").text(), class_name(volume));
-    if case.agent.find(Kind::SecretProviderClass, class).is_absent() {
-        return Some(class_missing(CauseId::SecretMount, class, case.agent.namespace()));
+    if case.cluster.get(&DRIVERS, "", driver).is_absent() {
+        return Some(driver_missing(CauseId::SecretMount, driver, case.agent.profile));
     }
-    let is_absent = case.cluster.get(&DRIVERS, "", driver).is_absent();
-    is_absent.then(|| driver_missing(CauseId::SecretMount, driver, case.agent.profile))
+    let is_absent = case.agent.find(Kind::SecretProviderClass, class).is_absent();
+    is_absent.then(|| class_missing(CauseId::SecretMount, class, case.agent.namespace()))
 }
 
 pub(super) fn class_name(volume: Node<'_>) -> &str {
