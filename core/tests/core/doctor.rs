@@ -119,7 +119,7 @@ impl Stage {
         let ready = json!({"type": "Ready", "status": if status["ready"] == true { "True" } else { "False" }, "lastTransitionTime": ago(30)});
         let phase = if has_run { "Running" } else { "Pending" };
         self.edit("Pod", |pod| {
-            pod["status"] = json!({"phase": phase, "conditions": [ready], "containerStatuses": [status]})
+            pod["status"] = json!({"phase": phase, "conditions": [ready], "containerStatuses": [status]});
         })
     }
 
@@ -412,7 +412,7 @@ fn a_service_is_blamed_only_once_a_pod_is_ready() {
 #[test]
 fn a_pod_without_its_token_is_to_be_made_anew() {
     let stage = azure().edit("Pod", |pod| {
-        pod["spec"]["containers"][0]["env"] = json!([{"name": "OTEL_RESOURCE_ATTRIBUTES_POD_NAME"}])
+        pod["spec"]["containers"][0]["env"] = json!([{"name": "OTEL_RESOURCE_ATTRIBUTES_POD_NAME"}]);
     });
     stage.has("not-injected", "kubectl -n agents rollout restart deployment/decomposer");
 }
