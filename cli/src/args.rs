@@ -98,11 +98,12 @@ pub struct ClusterArgs {
     pub context: Option<String>,
 }
 
+// clap excuses a required flag that conflicts with one that was given, but not a required group.
 #[derive(Debug, Args)]
-#[command(mut_arg("context", |context| context.requires("live")))]
+#[command(mut_arg("context", |context| context.requires("from_cluster")))]
 pub struct LiveArgs {
     /// Read the cluster through kubectl, in place of files; --namespace then names the only namespace to read
-    #[arg(long, conflicts_with_all = ["paths", "exclude", "stdin_name", "no_build", "allow_remote", "var"])]
+    #[arg(long, group = "from_cluster", conflicts_with_all = ["paths", "exclude", "stdin_name", "no_build", "allow_remote", "var"])]
     pub live: bool,
     #[command(flatten)]
     pub cluster: ClusterArgs,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use plimsoll_core::live::{self, Purpose, ReadPlan, Snapshot};
 use plimsoll_core::verdict::Verdict;
 use plimsoll_core::{Profile, one_line};
@@ -27,18 +27,22 @@ pub fn judge(
 ) -> Result<JudgedCluster> {
     let (profile, _) = profiles::nearest(profile, Path::new("."))?;
     let (kubectl, namespace) = (Kubectl::connect(cluster)?, inputs.selection.namespace.as_deref());
-    let snapshot = kubectl.read(&ReadPlan::new(&profile, purpose, namespace))?;
+    let snapshot = kubectl.read(&ReadPlan::new(&profile, purpose, namespace).with_companions())?;
 
+    let context = one_line(&kubectl.context);
+    for absent in snapshot.namespaces().iter().filter(|it| snapshot.lacks_namespace(it)) {
+        let lack = format!("context `{context}` has no namespace `{}`", one_line(absent));
+        if namespace.is_some() {
+            bail!("{lack}; correct --namespace or --context");
+        }
+        output::note(format_args!("note: {lack}, which the profile names"));
+    }
     let others = match namespace {
         Some(_) => "",
         None if snapshot.is_cluster_wide() => "; no other namespace has an agent",
         None => "; the other namespaces could not be searched for agents",
     };
-    output::note(format_args!(
-        "note: read {} of context `{}`{others}",
-        named(snapshot.namespaces()),
-        one_line(&kubectl.context)
-    ));
+    output::note(format_args!("note: read {} of context `{context}`{others}", named(snapshot.namespaces())));
     let verdict = live::judge(&snapshot, &profile, &inputs.options());
     Ok(JudgedCluster { profile, snapshot, verdict })
 }

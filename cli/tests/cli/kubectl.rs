@@ -95,3 +95,18 @@ fn a_context_is_refused_without_live() {
     let (ran, _) = run_with(&[], "check --context=prod", "");
     assert!(ran.code == 2 && ran.err.contains("--live"), "{}", ran.err);
 }
+
+#[test]
+fn a_namespace_that_does_not_exist_never_passes() {
+    let (ran, _) = run_with(&[CONTEXT, EMPTY_CLUSTER], "check --live --all -n typo", "");
+    let error = "error: context `my context` has no namespace `typo`; correct --namespace or --context\n";
+    assert_eq!((ran.code, &*ran.err), (2, error));
+}
+
+#[test]
+fn a_context_is_not_ignored_beside_a_path() {
+    for line in ["check --context=prod .", "report --context=prod --no-build"] {
+        let (ran, _) = run_with(&[], line, "");
+        assert!(ran.code == 2 && ran.err.contains("--live"), "{}", ran.err);
+    }
+}

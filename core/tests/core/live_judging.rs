@@ -161,3 +161,96 @@ fn the_pods_are_unknown_where_the_autoscalers_are() {
     let row = first_row(&forbidden(cluster(&[]), &ApiResource::AUTOSCALERS));
     assert_eq!((&row["status"], &row["unknown"]), (&json!("not-checked"), &json!(["pods"])));
 }
+
+fn companion(api_version: &str, kind: &str, spec: Value) -> Value {
+    let mut object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "a", "namespace": "agents"}});
+    object["spec"] = spec;
+    object
+}
+
+fn autoscaler_of(kind: &str, name: &str) -> Value {
+    companion("autoscaling/v2", "HorizontalPodAutoscaler", json!({"scaleTargetRef": {"kind": kind, "name": name}}))
+}
+
+fn budget_of(app: &str) -> Value {
+    companion("policy/v1", "PodDisruptionBudget", json!({"selector": {"matchLabels": {"app": app}}}))
+}
+
+fn ingress_to(service: &str) -> Value {
+    companion("networking.k8s.io/v1", "Ingress", json!({"defaultBackend": {"service": {"name": service}}}))
+}
+
+fn companions_of(name: &str) -> [Value; 6] {
+    [
+        autoscaler_of("Deployment", name),
+        budget_of(name),
+        ingress_to(name),
+        companion("keda.sh/v1alpha1", "ScaledObject", json!({"scaleTargetRef": {"name": name}})),
+        companion("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", json!({"targetRef": {"name": name}})),
+        companion("gateway.networking.k8s.io/v1", "HTTPRoute", json!({"rules": [{"backendRefs": [{"name": name}]}]})),
+    ]
+}
+
+fn cluster_with(objects: &[Value]) -> Snapshot {
+    snapshot_of(&[
+        &sample(&[]),
+        ACCOUNT,
+        CLASS,
+        &json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string(),
+    ])
+}
+
+#[test]
+fn a_companion_that_names_nothing_is_a_finding() {
+    assert_eq!(rules(&cluster_with(&companions_of("gone"))), ["dangling-reference"; 6]);
+}
+
+#[test]
+fn a_companion_of_the_agent_is_no_finding() {
+    assert_eq!(rules(&cluster_with(&companions_of("decomposer"))), NONE);
+}
+
+#[test]
+fn a_companion_is_not_judged_in_a_namespace_with_no_agent() {
+    assert_eq!(rules(&snapshot_of(&[&ingress_to("gone").to_string()])), NONE);
+}
+
+#[test]
+fn a_companion_is_not_judged_by_what_could_not_be_read() {
+    let of_workloads = cluster_with(&[autoscaler_of("StatefulSet", "gone"), budget_of("gone")]);
+    assert_eq!(rules(&forbidden(of_workloads, &ApiResource::STATEFUL_SETS)), ["not-checked"]);
+    assert_eq!(rules(&forbidden(cluster_with(&[ingress_to("gone")]), &ApiResource::SERVICES)), ["not-checked"]);
+}
+
+#[test]
+fn an_autoscaler_of_a_kind_that_is_not_read_is_no_finding() {
+    assert_eq!(rules(&cluster_with(&[autoscaler_of("CloneSet", "other")])), NONE);
+}
+
+#[test]
+fn kedas_autoscaler_is_left_to_its_scaled_object() {
+    let mut autoscaler = autoscaler_of("Deployment", "gone");
+    autoscaler["metadata"]["ownerReferences"] = json!([{"kind": "ScaledObject", "name": "a", "controller": true}]);
+    assert_eq!(rules(&cluster_with(&[autoscaler])), NONE);
+}
+
+#[test]
+fn a_budget_that_counts_pods_is_no_finding() {
+    let mut budget = budget_of("other");
+    budget["status"] = json!({"expectedPods": 2});
+    assert_eq!(rules(&cluster_with(&[budget])), NONE);
+}
+
+#[test]
+fn a_companion_may_waive_the_rule() {
+    let mut ingress = ingress_to("gone");
+    ingress["metadata"]["annotations"] =
+        json!({"plimsoll.dev/ignore": "dangling-reference=the Service comes next week"});
+    let report = report(&cluster_with(&[ingress]));
+    assert_eq!((report.findings, report.waived), (vec![], 1));
+}
+
+#[test]
+fn a_route_that_cannot_be_read_casts_no_doubt_on_a_row() {
+    assert_eq!(first_row(&forbidden(cluster(&[]), &ApiResource::INGRESSES))["status"], "clean");
+}

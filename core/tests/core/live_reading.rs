@@ -68,6 +68,30 @@ fn a_role_in_the_home_namespace_leaves_no_gap() {
 }
 
 #[test]
+fn deployments_alone_do_not_show_that_no_other_namespace_has_an_agent() {
+    assert!(read_with(|it| it, |_| None).0.is_cluster_wide());
+    let reply = |path: &str| (path == "/apis/batch/v1/cronjobs").then_some(Err(ApiFailure::Forbidden));
+    assert!(!read_with(|it| it, reply).0.is_cluster_wide());
+}
+
+#[test]
+fn a_namespace_is_lacking_only_if_that_was_seen() {
+    let lacks = |refused: &[&str], account: bool| {
+        let reply = |path: &str| match path.rsplit('/').next()? {
+            last if refused.contains(&last) => Some(Err(ApiFailure::Forbidden)),
+            "team" => Some(Err(ApiFailure::NotFound)),
+            "serviceaccounts" if account => {
+                Some(Ok(json!({"items": [{"metadata": {"name": "default", "namespace": "team"}}]})))
+            }
+            _ => None,
+        };
+        read_with(|plan| plan.only_in(["team"]), reply).0.lacks_namespace("team")
+    };
+    assert!(lacks(&[], false) && lacks(&["team"], false));
+    assert!(!lacks(&["team"], true) && !lacks(&["team", "serviceaccounts"], false));
+}
+
+#[test]
 fn a_forbidden_resource_names_its_permission() {
     let (snapshot, _) = read_with(|it| it, |path| path.ends_with("/cronjobs").then_some(Err(ApiFailure::Forbidden)));
     let gaps: Vec<_> = snapshot.gaps().iter().map(|gap| gap.why.to_string()).collect();
@@ -142,7 +166,10 @@ fn the_role_in_the_manual_allows_all_that_is_asked_for_and_no_secret() {
     let stores = ["SecretStore", "ClusterSecretStore"];
     let external = stores.map(|kind| format!("secrets: {{provider: external-secrets, store: {kind}/company}}"));
     for profile in external.iter().chain([&String::new()]).map(|text| Profile::parse(text).unwrap()) {
-        let plans = [ReadPlan::new(&profile, Purpose::Report, None), doctor::plan(&profile, &DoctorOptions::default())];
+        let plans = [
+            ReadPlan::new(&profile, Purpose::Report, None).with_companions(),
+            doctor::plan(&profile, &DoctorOptions::default()),
+        ];
         let lacking: Vec<_> = plans.iter().flat_map(ReadPlan::resources).filter(|it| !allows(it)).collect();
         assert!(lacking.is_empty(), "{lacking:?}");
     }

@@ -148,6 +148,16 @@ fn a_cluster_has_the_findings_of_the_files_that_were_applied() {
         // A cluster's ConfigMap that nothing loads is not judged.
         objects.extend(one.into_iter().filter(|object| object["metadata"]["name"] != "renamed"));
     }
+    let backend = json!({"defaultBackend": {"service": {"name": "agent-0", "port": {"number": 9}}}});
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "gone"});
+    for (api_version, kind, spec) in [
+        ("networking.k8s.io/v1", "Ingress", backend),
+        ("autoscaling/v2", "HorizontalPodAutoscaler", json!({"scaleTargetRef": target, "maxReplicas": 2})),
+        ("policy/v1", "PodDisruptionBudget", json!({"minAvailable": 1, "selector": {"matchLabels": {"app": "gone"}}})),
+    ] {
+        let metadata = json!({"name": "astray", "namespace": "agents"});
+        objects.push(json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}));
+    }
     platform.apply(&objects);
 
     let fingerprints = |report: Value| {
@@ -158,7 +168,10 @@ fn a_cluster_has_the_findings_of_the_files_that_were_applied() {
     };
     let in_files = fingerprints(run(plimsoll().args(["check", "-", "--format=json"]), &yaml(&objects)).json());
     assert!(in_files.len() >= faults.len(), "{in_files:?}");
-    assert_eq!(fingerprints(platform.check("dev")), in_files);
+    assert_eq!(in_files.iter().filter(|it| it.contains("dangling-reference")).count(), 3, "{in_files:?}");
+    for token in ["dev", platform.restricted()] {
+        assert_eq!(fingerprints(platform.check(token)), in_files);
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::companions::COMPANIONS;
 use super::manifests::{location_of, workload_resources};
 use super::{ApiResource, LiveObject, Snapshot};
 use crate::jobs::fleet::{Earlier, Fact, Fleet, Readiness, Row, survey_with};
@@ -18,12 +19,15 @@ pub fn survey(snapshot: &Snapshot, profile: &Profile, verdict: &Verdict, earlier
     let mut gaps = snapshot.gaps();
     // A workload that was not read has no row, and takes nothing from the others.
     gaps.retain(|gap| !resources.contains(gap.resource));
+    // Of the companions, only these have a part in a row.
+    let scalers = [ApiResource::AUTOSCALERS, ApiResource::SCALED_OBJECTS];
+    gaps.retain(|gap| scalers.contains(gap.resource) || !COMPANIONS.contains(gap.resource));
 
     survey_with(verdict, earlier, &|row: &mut Row| {
         row.ready = Some(workloads.get(&row.file).map_or(Fact::Unknown, |workload| readiness(workload)));
         for gap in gaps.iter().filter(|gap| gap.namespace.is_none_or(|namespace| namespace == row.namespace)) {
             row.not_checked.push(gap.to_string());
-            if [ApiResource::AUTOSCALERS, ApiResource::SCALED_OBJECTS].contains(gap.resource) {
+            if scalers.contains(gap.resource) {
                 row.pods = Fact::Unknown;
             }
         }

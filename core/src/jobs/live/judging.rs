@@ -1,10 +1,12 @@
 //! The verdict on a cluster. Each of the agents' namespaces is a unit, in which what was not found is absent.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{ApiResource, ReadGap, Snapshot, WhyUnread, manifests};
+use super::{ApiResource, ReadGap, Snapshot, WhyUnread, companions, manifests};
 use crate::engine::{Finding, RuleSet};
 use crate::k8s::Kind;
+use crate::parallel::map_each;
 use crate::rules::not_checked;
 use crate::session::{NoPrograms, Session, SessionOptions};
 use crate::spec::Profile;
@@ -16,8 +18,9 @@ use crate::verdict::{Fault, Remedy, Verdict};
 /// Offers no fix, since there is no file to change. Each gap of the snapshot is a `not-checked` finding.
 pub fn judge(snapshot: &Snapshot, profile: &Profile, options: &CheckOptions) -> Verdict {
     let scopes = snapshot.namespaces().iter().map(|namespace| manifests::of_namespace(snapshot, profile, namespace));
+    let check = CheckOptions { cluster: Some(Arc::new(listed_kinds(snapshot))), ..options.clone() };
     let options = SessionOptions {
-        check: CheckOptions { cluster: Some(Arc::new(listed_kinds(snapshot))), ..options.clone() },
+        check: check.clone(),
         profile: ProfileChoice::Given(Arc::new(profile.clone())),
         ..SessionOptions::default()
     };
@@ -25,6 +28,7 @@ pub fn judge(snapshot: &Snapshot, profile: &Profile, options: &CheckOptions) -> 
     let session = Session::new(Arc::new(no_files), Arc::new(NoPrograms), scopes.collect(), options);
 
     let mut verdict = session.judge_what_it_can();
+    add_companions(&mut verdict, snapshot, profile, &check);
     for Fault { finding, occurrences } in &mut verdict.faults {
         finding.fix = None;
         occurrences.iter_mut().for_each(|it| (it.finding.fix, it.remedy) = (None, Remedy::None));
@@ -36,11 +40,20 @@ pub fn judge(snapshot: &Snapshot, profile: &Profile, options: &CheckOptions) -> 
     verdict
 }
 
+/// As in a folder, they are judged only beside an agent.
+fn add_companions(verdict: &mut Verdict, snapshot: &Snapshot, profile: &Profile, options: &CheckOptions) {
+    let namespaces: BTreeSet<_> = verdict.agents.iter().map(|agent| agent.name.namespace.clone()).collect();
+    for found in map_each(namespaces, |namespace| companions::judge(snapshot, profile, options, &namespace)) {
+        verdict.faults.extend(found.listed.into_iter().map(|finding| Fault { finding, occurrences: Vec::new() }));
+        verdict.waived += found.waived;
+        verdict.traced_sources.extend(found.sources);
+    }
+}
+
 fn listed_kinds(snapshot: &Snapshot) -> ListedKinds {
     let resources: Vec<_> = Kind::all().map(|kind| (kind, ApiResource::of_kind(kind))).collect();
     let of_namespace = |namespace: &String| {
-        let is_known =
-            |resource| matches!(snapshot.why_unread(resource, namespace), None | Some(WhyUnread::NotInstalled));
+        let is_known = |resource| snapshot.knows_all(resource, namespace);
         (namespace.clone(), resources.iter().filter(|(_, it)| is_known(it)).map(|(kind, _)| *kind).collect())
     };
     snapshot.namespaces().iter().map(of_namespace).collect()

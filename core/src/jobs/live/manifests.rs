@@ -40,10 +40,11 @@ pub(super) fn of_namespace(snapshot: &Snapshot, profile: &Profile, namespace: &s
     let account_at_home = account.ok().flatten().filter(|_| namespace != profile.namespace);
     let context = autoscalers.chain(account_at_home).map(|object| (object, Role::Context));
 
-    map_each(judged.chain(context), |(object, role)| Source {
-        role,
-        ..Source::stream(location_of(object), to_yaml(&manifest_of(object)))
-    })
+    map_each(judged.chain(context), |(object, role)| Source { role, ..source_of(object) })
+}
+
+pub(super) fn source_of(object: &LiveObject) -> Source {
+    Source::stream(location_of(object), to_yaml(&manifest_of(object)))
 }
 
 pub(super) fn workload_resources(profile: &Profile) -> impl Iterator<Item = ApiResource> {
@@ -60,7 +61,7 @@ pub(super) fn location_of(object: &LiveObject) -> String {
     format!("{namespace}/{}{group}/{}", object.kind.to_ascii_lowercase(), object.name())
 }
 
-fn controller_of(object: &LiveObject) -> Option<Node<'_>> {
+pub(super) fn controller_of(object: &LiveObject) -> Option<Node<'_>> {
     object.root().at("metadata.ownerReferences").items().find(|owner| owner.get("controller").is_true())
 }
 

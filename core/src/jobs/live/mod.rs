@@ -8,6 +8,7 @@
 //!
 //! [`judge`] gives the verdict on a snapshot, and [`survey`] its fleet.
 
+mod companions;
 mod inventory;
 mod judging;
 mod manifests;

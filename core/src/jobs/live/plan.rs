@@ -1,6 +1,7 @@
 //! What to ask a cluster for.
 
 use super::ApiResource;
+use super::companions::COMPANIONS;
 use crate::k8s::Kind;
 use crate::spec::{Profile, Telemetry};
 
@@ -111,6 +112,12 @@ impl<'p> ReadPlan<'p> {
         self.needs.retain(|need| need.resource != resource || need.selector.is_none());
         let is_searched = self.needs.iter().any(|need| need.resource == resource && need.extent == Extent::Search);
         if is_searched { self } else { self.need(resource, Extent::BesideAgents) }
+    }
+
+    /// Also the autoscalers, disruption budgets and routes, whose references [`judge`](super::judge) follows.
+    #[must_use]
+    pub fn with_companions(self) -> Self {
+        COMPANIONS.into_iter().fold(self, Self::with)
     }
 
     /// Also all objects of a resource in one more namespace, such as the gateway's. It takes the verb `list` there.

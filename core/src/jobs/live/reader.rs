@@ -20,6 +20,7 @@ pub fn read(plan: &ReadPlan<'_>, server: &dyn ApiServer) -> Result<Snapshot, Api
     let (search, rest): (Vec<_>, Vec<_>) = plan.needs.iter().partition(|need| need.extent == Extent::Search);
     if plan.searches_cluster {
         reader.read_all(&search, None);
+        reader.snapshot.is_search_partial = !search.iter().all(|need| reader.snapshot.knows_all(&need.resource, ""));
         reader.snapshot.add_namespaces_of_agents(plan.profile);
         reader.read_all(&rest, reader.only_namespace().as_deref());
     } else {

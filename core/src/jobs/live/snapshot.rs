@@ -26,6 +26,8 @@ pub struct Snapshot {
     objects: BTreeMap<NamePair, BTreeMap<NamePair, LiveObject>>,
     /// Whatever has no reading was read in full.
     is_staged: bool,
+    /// Something that may show an agent could not be listed in the whole cluster.
+    pub(super) is_search_partial: bool,
 }
 
 type NamePair = (String, String);
@@ -126,7 +128,17 @@ impl Snapshot {
 
     /// Whether the other namespaces were searched for agents.
     pub fn is_cluster_wide(&self) -> bool {
-        self.why_unread(&ApiResource::DEPLOYMENTS, "").is_none()
+        !self.is_search_partial && self.why_unread(&ApiResource::DEPLOYMENTS, "").is_none()
+    }
+
+    /// Whether a namespace is known not to exist. If its Namespace was not read, it is enough that nothing at all is in it: every
+    /// namespace has the ServiceAccount `default`.
+    pub fn lacks_namespace(&self, namespace: &str) -> bool {
+        let is_empty = || self.all().all(|object| object.namespace() != namespace);
+        match self.get(&ApiResource::NAMESPACES, "", namespace) {
+            Ok(found) => found.is_none() && is_empty(),
+            Err(_) => self.why_unread(&ApiResource::SERVICE_ACCOUNTS, namespace).is_none() && is_empty(),
+        }
     }
 
     /// Every object, by group, kind, namespace and name.
@@ -164,6 +176,11 @@ impl Snapshot {
     /// `None` if the resource was listed in this namespace. An empty one stands for the whole cluster.
     pub fn why_unread(&self, resource: &ApiResource, namespace: &str) -> Option<&WhyUnread> {
         self.reason(resource, namespace, None)
+    }
+
+    /// Whether every object of the resource in this namespace is at hand, as it is if the cluster does not have the resource.
+    pub(super) fn knows_all(&self, resource: &ApiResource, namespace: &str) -> bool {
+        matches!(self.why_unread(resource, namespace), None | Some(WhyUnread::NotInstalled))
     }
 
     /// All that was asked for and is forbidden or unreachable. A forbidden list of the whole cluster is not among them if each of
