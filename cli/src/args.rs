@@ -147,15 +147,26 @@ pub struct Check {
 }
 
 #[derive(Debug, Args)]
-#[command(after_help = "Differences do not change the exit code, unless --exit-code is given.")]
+#[command(
+    after_help = "Differences do not change the exit code, unless --exit-code is given.",
+    mut_arg("context", |context| context.requires("live"))
+)]
 pub struct Diff {
     /// The git revision to compare with; main... is the commit at which HEAD parted from main
-    #[arg(value_name = "REV", value_parser = NonEmptyStringValueParser::new())]
-    pub revision: String,
+    #[arg(value_name = "REV", required_unless_present = "live", value_parser = NonEmptyStringValueParser::new())]
+    pub revision: Option<String>,
     #[command(flatten)]
     pub inputs: Inputs,
     #[command(flatten)]
     pub building: Building,
+    /// Compare with the cluster, through kubectl, in place of REV; --namespace then names the only namespace to compare
+    #[arg(long)]
+    pub live: bool,
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
+    /// With --live: the environment, target or folder that the cluster runs; may be repeated
+    #[arg(short, long, value_name = "NAME", requires = "live", value_parser = NonEmptyStringValueParser::new())]
+    pub environment: Vec<String>,
     #[arg(long, value_enum, default_value_t = DiffFormat::Text)]
     pub format: DiffFormat,
     /// Exit with 1 if anything differs, or could not be compared

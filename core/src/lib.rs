@@ -92,7 +92,7 @@ pub use jobs::live;
 pub use jobs::manifests::Manifest;
 #[doc(hidden)]
 pub use jobs::{
-    changes, doctor, editor, fleet, import, infer, manifests, operator, outline, profile_text, samples, sizing,
+    changes, doctor, drift, editor, fleet, import, infer, manifests, operator, outline, profile_text, samples, sizing,
     starters,
 };
 pub use jobs::{import::import, manifests::manifests};

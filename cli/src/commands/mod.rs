@@ -3,6 +3,7 @@
 mod check;
 mod diff;
 mod doctor;
+mod drift;
 mod fix;
 mod import;
 mod init;

@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod changes;
 pub mod doctor;
+pub mod drift;
 pub mod editor;
 pub mod fleet;
 pub mod import;

@@ -7,6 +7,7 @@ mod cases;
 mod companions;
 mod coverage;
 mod doctor;
+mod drift;
 mod editing;
 mod environments;
 mod examples;

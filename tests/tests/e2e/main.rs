@@ -3,6 +3,7 @@
 mod admission;
 mod differential;
 mod doctor;
+mod drift;
 mod immutable;
 mod injection;
 mod kubewarden;

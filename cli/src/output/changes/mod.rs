@@ -10,9 +10,9 @@ use plimsoll_core::changes::ChangeReport;
 
 use super::{Notation, print_as, print_styled};
 use crate::args::DiffFormat;
+pub use outline::Against;
 
-/// `against` is what the working tree was compared with, as the user knows it.
-pub fn print(report: &ChangeReport, against: &str, format: DiffFormat) -> Result<()> {
+pub fn print(report: &ChangeReport, against: Against<'_>, format: DiffFormat) -> Result<()> {
     match format {
         DiffFormat::Text => print_styled(&terminal::text(&outline::of(report, against))),
         DiffFormat::Markdown => print_as(Notation::Text, &markdown::comment(&outline::of(report, against))),

@@ -20,6 +20,14 @@ const MAX_DIFF_LINES: usize = 40;
 /// plimsoll's own words, with users' text between them.
 pub type Phrase = Vec<Cell>;
 
+/// What the working tree was compared with, as the user knows it.
+#[derive(Clone, Copy)]
+pub enum Against<'a> {
+    Revision(&'a str),
+    /// The name of its context.
+    Cluster(&'a str),
+}
+
 pub struct Outline {
     pub summary: Phrase,
     /// What needs a reviewer's eye.
@@ -44,7 +52,7 @@ pub fn words(words: impl Into<String>) -> Cell {
     Cell::words(words, Tone::Plain)
 }
 
-pub fn of(report: &ChangeReport, against: &str) -> Outline {
+pub fn of(report: &ChangeReport, against: Against<'_>) -> Outline {
     let profile = |change: &ProfileChange| {
         let label = if change.weaker { Cell::words("Weaker profile", Tone::Error) } else { words("Profile") };
         let start = vec![label, words(" "), Cell::text(&change.file), words(": ")];
@@ -53,7 +61,7 @@ pub fn of(report: &ChangeReport, against: &str) -> Outline {
     let (weaker, others): (Vec<_>, Vec<_>) = report.profiles.iter().partition(|change| change.weaker);
     let groups = || report.agents.iter().map(|it| (it, true)).chain(report.objects.iter().map(|it| (it, false)));
 
-    let mut review: Vec<_> = report.not_compared.iter().map(not_compared).collect();
+    let mut review: Vec<_> = report.not_compared.iter().map(|gap| not_compared(gap, against)).collect();
     review.extend(groups().flat_map(|(group, are_agents)| flagged(group, are_agents, &[ReviewReason::Immutable])));
     review.extend(weaker.into_iter().map(profile));
     review.extend(report.agents.iter().filter(|group| group.status == ChangeStatus::NoLongerJudged).map(unjudged));
@@ -62,7 +70,7 @@ pub fn of(report: &ChangeReport, against: &str) -> Outline {
     review.extend(findings(&report.findings.new, true));
     review.extend(findings(&report.findings.resolved, false));
     review.extend(others.into_iter().map(profile));
-    let blocks = groups().map(|(group, are_agents)| block(group, are_agents)).collect();
+    let blocks = groups().map(|(group, are_agents)| block(group, are_agents, against)).collect();
     Outline { summary: summary(report, against), review, blocks }
 }
 
@@ -72,8 +80,9 @@ impl Point {
     }
 }
 
-fn not_compared(gap: &NotCompared) -> Point {
+fn not_compared(gap: &NotCompared, against: Against<'_>) -> Point {
     let side = match (gap.before, gap.after) {
+        _ if matches!(against, Against::Cluster(_)) => ": ",
         (true, false) => ", before the change: ",
         (false, true) => ", after the change: ",
         _ => ": ",
@@ -134,8 +143,11 @@ fn finding(finding: &Finding, further_places: usize, is_new: bool) -> Point {
     Point::new(phrase)
 }
 
-fn block(group: &ChangeGroup, are_agents: bool) -> Block {
+fn block(group: &ChangeGroup, are_agents: bool, against: Against<'_>) -> Block {
+    let is_cluster = matches!(against, Against::Cluster(_));
     let outcome = match (group.status, group.restart) {
+        (ChangeStatus::Added, _) if is_cluster => ": missing from the cluster",
+        (ChangeStatus::Removed, _) if is_cluster => ": in the cluster, and not in the repository",
         (ChangeStatus::Added, _) => ": added",
         (ChangeStatus::Removed, _) => ": removed",
         (ChangeStatus::NoLongerJudged, _) => ": no longer checked as an agent",
@@ -229,16 +241,22 @@ fn changed_lines(before: &str, after: &str) -> Vec<String> {
     lines
 }
 
-fn summary(report: &ChangeReport, against: &str) -> Phrase {
+fn summary(report: &ChangeReport, against: Against<'_>) -> Phrase {
+    let (start, name, [changed, added, removed], nothing) = match against {
+        Against::Revision(name) => {
+            ("Against ", name, ["changed", "added", "removed"], "nothing that gets deployed changes")
+        }
+        Against::Cluster(name) => ("From context ", name, ["drifted", "missing", "not in the repository"], "no drift"),
+    };
     let tally = |groups: &[ChangeGroup], noun: &str| {
         let with = |status| {
             let subjects = groups.iter().filter(|group| group.status == status).flat_map(|group| &group.subjects);
             subjects.map(|it| (&it.kind, &it.namespace, &it.name)).collect::<BTreeSet<_>>().len()
         };
         let statuses = [
-            (ChangeStatus::Changed, "changed"),
-            (ChangeStatus::Added, "added"),
-            (ChangeStatus::Removed, "removed"),
+            (ChangeStatus::Changed, changed),
+            (ChangeStatus::Added, added),
+            (ChangeStatus::Removed, removed),
             (ChangeStatus::NoLongerJudged, "no longer checked"),
         ];
         statuses.map(|(status, word)| (with(status), format!("{} {word}", count(with(status), noun))))
@@ -253,15 +271,12 @@ fn summary(report: &ChangeReport, against: &str) -> Phrase {
     ];
     let all = tally(&report.agents, "agent").into_iter().chain(tally(&report.objects, "other object")).chain(rest);
     let parts: Vec<_> = all.filter(|(number, _)| *number > 0).map(|(_, text)| text).collect();
-    let mut end = if parts.is_empty() {
-        ": nothing that gets deployed changes.".into()
-    } else {
-        format!(": {}.", parts.join(", "))
-    };
+    let mut end = if parts.is_empty() { format!(": {nothing}.") } else { format!(": {}.", parts.join(", ")) };
     if !report.only_restarted.is_empty() {
         let names: BTreeSet<_> = report.only_restarted.iter().map(|it| (&it.namespace, &it.name)).collect();
         end +=
             &format!(" The pods of {} restart only because an order or a hash differs.", count(names.len(), "agent"));
     }
-    vec![words("Against "), Cell::text(against), words(end)]
+    let direction = if matches!(against, Against::Cluster(_)) { " to the repository" } else { "" };
+    vec![words(start), Cell::text(name), words(format!("{direction}{end}"))]
 }

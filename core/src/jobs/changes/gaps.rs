@@ -48,6 +48,13 @@ impl Gaps {
     }
 }
 
+/// Those of a repository that is the later side, and is compared whole.
+pub(in crate::jobs) fn gaps_of(verdict: &Verdict) -> Vec<NotCompared> {
+    let files = verdict.faults.iter().map(|fault| fault.finding.location.file.clone()).collect();
+    let gaps = in_findings(verdict, &files).chain(in_profiles(verdict));
+    gaps.map(|(source, reason)| NotCompared { source, before: false, after: true, reason }).collect()
+}
+
 pub(super) fn is_gap(finding: &Finding) -> bool {
     [build::RULE.id, not_checked::RULE.id, syntax::RULE.id].contains(&finding.rule)
 }

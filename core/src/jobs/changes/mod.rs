@@ -24,11 +24,13 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub(super) use compare::compare;
+pub(super) use gaps::gaps_of;
+pub(super) use random::STAND_IN;
 pub use report::{
     ChangeGroup, ChangeReport, ChangeStatus, ChangeSubject, ChangedFindings, FieldChange, NotCompared, ProfileChange,
     Restart, ReviewReason, Topic,
 };
-pub(super) use side::DiffSide;
+pub(super) use side::{Deployable, DiffSide};
 
 use crate::fix::promise;
 use crate::session::Session;

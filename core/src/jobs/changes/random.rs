@@ -22,7 +22,7 @@ const RANDOM_FUNCTIONS: [&str; 10] = [
     "bcrypt",
     "encryptAES",
 ];
-const STAND_IN: &str = "(random)";
+pub(in crate::jobs) const STAND_IN: &str = "(random)";
 
 #[derive(Default)]
 pub(super) struct RandomText {

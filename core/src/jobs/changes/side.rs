@@ -18,6 +18,7 @@ use crate::secrets::decoded;
 use crate::spec::standard::Attribute;
 use crate::spec::{Destination, Document, Profile};
 use crate::store::Source;
+use crate::trace::ORIGIN;
 use crate::unit::{CheckOptions, FileResolver, Origin, Unit, with_objects};
 use crate::verdict::{ObjectId, Verdict};
 
@@ -42,7 +43,7 @@ pub(in crate::jobs) struct Deployable {
     pub files: Vec<String>,
     /// The Agent or Pipeline that it was rendered from just now.
     pub document: Option<Value>,
-    id: ObjectId,
+    pub id: ObjectId,
 }
 
 /// Where the objects at hand come from.
@@ -210,6 +211,8 @@ impl<'t> SideReader<'_, 't> {
         }
         if let Some(metadata) = json.get_mut("metadata").and_then(Value::as_object_mut) {
             metadata.insert("namespace".into(), object.namespace.into());
+            // plimsoll has kustomize add this, to trace findings. It is not deployed.
+            metadata.get_mut("annotations").and_then(Value::as_object_mut).and_then(|all| all.remove(ORIGIN));
         }
         json
     }

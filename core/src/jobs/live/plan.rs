@@ -98,10 +98,16 @@ impl<'p> ReadPlan<'p> {
     /// Takes these for the agents' namespaces, and looks for agents in no other.
     #[must_use]
     pub fn only_in(mut self, namespaces: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.namespaces = namespaces.into_iter().map(Into::into).collect();
+        (self.namespaces, self.searches_cluster) = (Vec::new(), false);
+        self.also_in(namespaces)
+    }
+
+    /// Takes these for agents' namespaces too, whether an agent is seen there or not.
+    #[must_use]
+    pub fn also_in(mut self, namespaces: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.namespaces.extend(namespaces.into_iter().map(Into::into));
         self.namespaces.sort_unstable();
         self.namespaces.dedup();
-        self.searches_cluster = false;
         self
     }
 
