@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::duplicates::TargetKey;
-use super::{Target, TargetId, has_name, loans};
+use super::{Recipe, Target, TargetId, has_name, loans};
 use crate::model::without_hash;
+use crate::parallel::map_each;
 use crate::store::node_ref::NodeRef;
 use crate::store::{Role, Store, hash};
 
@@ -18,10 +19,18 @@ pub(crate) fn digests(targets: &[Target], store: &Store) -> HashMap<TargetId, Ve
         Ok(profile) => *profiles.entry(Arc::as_ptr(&profile)).or_insert_with(|| hash(profile.changes().to_string())),
         Err(error) => hash(error.to_string()),
     };
+    let mut folders = HashMap::new();
+    let mut unknown_inputs_of = |target: &Target| -> Vec<u64> {
+        let digest = |folder: &String| *folders.entry(folder.clone()).or_insert_with(|| digest_below(folder, store));
+        let is_unknown = matches!(target.recipe, Recipe::Unknown) || target.inputs.obstacle.is_some();
+        target.reach.iter().chain(is_unknown.then_some(&target.folder)).map(digest).collect()
+    };
     let mut all: HashMap<_, Vec<_>> = HashMap::new();
     // The sources of one Application override one another.
     for sources in targets.chunk_by(Target::is_beside) {
-        let digest = hash(sources.iter().map(|it| (digest_of(it, store), profile_of(it))).collect::<Vec<_>>());
+        let digest = hash(
+            sources.iter().map(|it| (digest_of(it, store), profile_of(it), unknown_inputs_of(it))).collect::<Vec<_>>(),
+        );
         sources.iter().for_each(|source| all.entry(source.id).or_default().push(digest));
     }
     all.values_mut().for_each(|digests| digests.sort_unstable());
@@ -35,6 +44,12 @@ fn digest_of(target: &Target, store: &Store) -> u64 {
     let definition = target.own_definition.as_ref().or(target.definition.as_ref()).map(json);
     let doubts = target.inputs.doubts.len();
     hash((TargetKey::of(target), files, definition, doubts, &target.name, &target.clusters, target.is_redundant))
+}
+
+/// What a target reads is not known if it cannot be worked out. Anything in its folders may be that.
+fn digest_below(folder: &str, store: &Store) -> u64 {
+    let files = store.files_below(folder);
+    hash(map_each(files.iter(), |path| (path, store.repository().read(path).ok().map(|source| hash(source.text)))))
 }
 
 impl Target {
