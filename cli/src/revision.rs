@@ -67,6 +67,17 @@ impl Revision {
             }
             self.changed.insert(path);
         }
+        // Git does not look at a file that it was told to take for unchanged.
+        let tracked = run(git(top).args(["ls-files", "-v", "--stage", "-z"]), b"")?;
+        for entry in tracked.split(|byte| *byte == 0).filter(|entry| matches!(entry, [b'h' | b's' | b'S', ..])) {
+            let Some(path) = String::from_utf8_lossy(entry).split_once('\t').map(|(_, name)| top.join(name)) else {
+                continue;
+            };
+            if path.is_file() && self.changed.insert(path.clone()) {
+                index.extend([&entry[2..], b"\0"].concat());
+                self.earlier.insert(path);
+            }
+        }
         let untracked = run(git(top).args(["ls-files", "--others", "--exclude-standard", "-z"]), b"")?;
         self.changed.extend(String::from_utf8_lossy(&untracked).split_terminator('\0').map(|name| top.join(name)));
         if index.is_empty() { Ok(()) } else { self.copy(top, &index) }

@@ -45,6 +45,15 @@ fn a_renamed_folder_is_the_same_agent() {
 }
 
 #[test]
+fn a_file_that_git_is_told_not_to_look_at_is_compared_too() {
+    for option in ["--assume-unchanged", "--skip-worktree"] {
+        let project = Project::new();
+        project.commit().git(&format!("update-index {option} {WORKLOAD}"));
+        assert_eq!(project.scale(WORKLOAD).diff(), SCALED);
+    }
+}
+
+#[test]
 fn a_subfolder_has_only_its_own_changes() {
     let project = gitops!();
     project.commit().edit(VALUES, "1Gi", "2Gi").edit("decomposer/base/deployment.yaml", "1Gi", "2Gi");
