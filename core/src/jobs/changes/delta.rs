@@ -5,13 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::k8s::defaults::{holds_quantities, is_among};
-use crate::k8s::quantity;
+use crate::k8s::{Kind, quantity};
 use crate::syntax::json_text;
 
-/// Any other list keeps its order, since it may be a custom resource's steps or routes.
-const UNORDERED: &str = "accessModes add apiGroups containers data drop egress env finalizers from hostAliases hostnames \
-    hosts imagePullSecrets ingress items matchExpressions metrics objects policyTypes ports resources secretObjects \
-    subjects to tolerations topologySpreadConstraints triggers values verbs volumeMounts volumes";
+/// The lists whose order means nothing, in any object.
+const UNORDERED: &str = "accessModes containers env finalizers hostAliases imagePullSecrets matchExpressions ports tolerations \
+    topologySpreadConstraints volumeMounts volumes";
+/// Likewise in Kubernetes' own kinds and in those of the standard. Another kind's `egress` may be rules of which the first wins.
+const UNORDERED_IN_KNOWN_KINDS: &str = "add apiGroups data drop egress from hostnames hosts ingress items metrics policyTypes \
+    resources secretObjects subjects to triggers values verbs";
+const KNOWN_GROUPS: &str = "networking.k8s.io rbac.authorization.k8s.io gateway.networking.k8s.io secrets-store.csi.x-k8s.io \
+    external-secrets.io keda.sh";
 /// The keys that tell the items of a list apart, with the best first.
 pub(super) const ITEM_KEYS: [&str; 4] = ["mountPath", "name", "secretKey", "secretName"];
 
@@ -56,13 +60,16 @@ pub(super) fn path_text(path: &[FieldStep]) -> String {
 }
 
 pub(super) fn deltas(before: &Value, after: &Value) -> Vec<FieldDelta> {
-    let mut walk = DeltaWalk::default();
+    let group = Kind::group_of(after["apiVersion"].as_str().unwrap_or_default());
+    let mut walk =
+        DeltaWalk { is_known_kind: !group.contains('.') || is_among(KNOWN_GROUPS, group), ..DeltaWalk::default() };
     walk.values(before, after);
     walk.found
 }
 
 #[derive(Default)]
 struct DeltaWalk {
+    is_known_kind: bool,
     path: Vec<FieldStep>,
     found: Vec<FieldDelta>,
 }
@@ -99,6 +106,26 @@ impl DeltaWalk {
         self.path.iter().rev().nth(up).map_or("", FieldStep::text)
     }
 
+    fn is_unordered(&self, key: &str) -> bool {
+        is_among(UNORDERED, key) || (self.is_known_kind && is_among(UNORDERED_IN_KNOWN_KINDS, key))
+    }
+
+    /// The same value, with each of its unordered lists in one order.
+    fn sorted(&self, value: &Value) -> Value {
+        let field = |(key, value): (&String, &Value)| {
+            let mut value = self.sorted(value);
+            if let Some(items) = value.as_array_mut().filter(|_| self.is_unordered(key)) {
+                items.sort_by_cached_key(Value::to_string);
+            }
+            (key.clone(), value)
+        };
+        match value {
+            Value::Object(fields) => fields.iter().map(field).collect(),
+            Value::Array(items) => items.iter().map(|item| self.sorted(item)).collect(),
+            other => other.clone(),
+        }
+    }
+
     fn is_same_quantity(&self, before: &Value, after: &Value) -> bool {
         let [before, after] = [before, after].map(|value| quantity::parse_number(&json_text(value)));
         (holds_quantities(self.key(1)) || self.key(0) == "sizeLimit") && before.is_some() && before == after
@@ -116,7 +143,7 @@ impl DeltaWalk {
     }
 
     fn lists(&mut self, before: &[Value], after: &[Value]) {
-        let is_unordered = is_among(UNORDERED, self.key(0));
+        let is_unordered = self.is_unordered(self.key(0));
         let may_repeat = self.key(0) == "env";
         let named =
             ITEM_KEYS.iter().find_map(|key| by_name(before, key, may_repeat).zip(by_name(after, key, may_repeat)));
@@ -144,8 +171,8 @@ impl DeltaWalk {
     /// One item that gives way to one other is told field by field.
     fn members(&mut self, before: &[Value], after: &[Value]) {
         let only_in = |own: &[Value], other: &[Value]| -> Vec<Value> {
-            let other: BTreeSet<_> = other.iter().map(|item| sorted(item).to_string()).collect();
-            own.iter().filter(|item| !other.contains(&sorted(item).to_string())).cloned().collect()
+            let other: BTreeSet<_> = other.iter().map(|item| self.sorted(item).to_string()).collect();
+            own.iter().filter(|item| !other.contains(&self.sorted(item).to_string())).cloned().collect()
         };
         let (gone, new, member) = (only_in(before, after), only_in(after, before), FieldStep::Item(String::new()));
         if let ([gone], [new]) = (&gone[..], &new[..]) {
@@ -181,22 +208,6 @@ fn by_name<'a>(items: &'a [Value], key: &str, may_repeat: bool) -> Option<Vec<(&
     (may_repeat || names.len() == named.len()).then_some(named)
 }
 
-/// The same value, with each of its unordered lists in one order.
-fn sorted(value: &Value) -> Value {
-    let field = |(key, value): (&String, &Value)| {
-        let mut value = sorted(value);
-        if let Some(items) = value.as_array_mut().filter(|_| is_among(UNORDERED, key)) {
-            items.sort_by_cached_key(Value::to_string);
-        }
-        (key.clone(), value)
-    };
-    match value {
-        Value::Object(fields) => fields.iter().map(field).collect(),
-        Value::Array(items) => items.iter().map(sorted).collect(),
-        other => other.clone(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -216,6 +227,11 @@ mod tests {
         assert_eq!(paths(json!({"args": ["a", "b"]}), json!({"args": ["b", "a"]})), ["args"]);
         let rule = |ports: [u16; 2]| json!({"egress": [{"ports": ports.map(|port| json!({"port": port}))}]});
         assert!(paths(rule([53, 80]), rule([80, 53])).is_empty());
+        let calico = |actions: [&str; 2]| json!({"apiVersion": "projectcalico.org/v3", "egress": actions.map(|it| json!({"action": it}))});
+        assert_eq!(
+            paths(calico(["Allow", "Deny"]), calico(["Deny", "Allow"])),
+            ["egress[0].action", "egress[1].action"]
+        );
     }
 
     #[test]
