@@ -92,6 +92,11 @@ fn is_weaker(delta: &FieldDelta) -> bool {
     let path: Vec<_> = delta.path.iter().map(FieldStep::text).collect();
     let (before, after) = (entries(&delta.before), entries(&delta.after));
     let (gains, loses) = (!after.is_subset(&before), !before.is_subset(&after));
+    // `registry.example/team` is a part of `registry.example`.
+    let is_within = |new: &String| {
+        before.iter().any(|old| new == old || new.starts_with(&format!("{}/", old.trim_end_matches('"'))))
+    };
+    let is_wider = !after.iter().all(is_within);
     let rank = |level: &Value| ["info", "warning", "error"].iter().position(|known| level == known);
     let is_in_home = matches!(path[..], ["namespaces", _, _, ..]);
     match path[if is_in_home { 2 } else { 0 }..] {
@@ -100,10 +105,11 @@ fn is_weaker(delta: &FieldDelta) -> bool {
         [key, ..] if is_among(ALLOWING, key) => gains,
         // A home namespace has the profile's own list until it is given one.
         [key, ..] if is_among(ALLOWING_ALL_IF_EMPTY, key) => {
-            after.is_empty() || (gains && (is_in_home || !before.is_empty()))
+            after.is_empty() || (is_wider && (is_in_home || !before.is_empty()))
         }
         ["gatewayUrl" | "telemetry"] | ["identity", "provider"] if delta.after == "none" => true,
-        [key] if is_among(NAMES, key) => gains && after.len() > before.len().max(1),
+        [key] if is_among(NAMES, key) => gains,
+        ["secrets", "provider"] => delta.after == "kubernetes",
         [key, ..] if is_among(JUDGING, key) => loses,
         ["identity", "role" | "clientId" | "tenantId"] | ["secrets", "store"] => after.is_empty(),
         ["agentSelector", ..] => gains,
