@@ -6,11 +6,18 @@ use serde_json::{Value, json};
 
 use super::FieldChange;
 use super::delta::{FieldDelta, FieldStep, ITEM_KEYS};
+use crate::k8s::defaults::is_among;
 use crate::redact::holds_secret;
 use crate::secrets::{in_text, is_pasted_value, may_print, mentions_credential};
 use crate::spec::to_yaml;
+use crate::store::paths::is_yaml;
 use crate::syntax::json_text;
 use crate::verdict::masking::{MIN_BYTES, secrets_in};
+
+/// Where a deployer's object has what it gives to a chart or a template.
+const INPUTS: &str = "values valuesObject parameters substitute elements patches";
+/// Whatever stands below a key with one of these words is withheld there.
+const SECRET_SECTIONS: [&str; 4] = ["secret", "credential", "passw", "auth"];
 
 /// The texts that are secrets in one place, and so are withheld in every other.
 pub(super) struct Withholding<'a> {
@@ -22,6 +29,7 @@ pub(super) struct Withholding<'a> {
 
 impl<'a> Withholding<'a> {
     pub fn new<'v>(known: &'a BTreeSet<String>, objects: impl Iterator<Item = &'v Value>) -> Self {
+        let objects = objects.filter(|object| object["kind"] != "Secret");
         Self { known, own: objects.flat_map(|object| secrets_in(&to_yaml(object))).collect() }
     }
 
@@ -53,16 +61,28 @@ impl<'a> Withholding<'a> {
             // A tag often looks random, and is no secret.
             Value::String(image) if key == "image" && image.contains([':', '/']) => mentions_credential(image),
             _ if key.ends_with("/last-applied-configuration") || self.has_secret(value) => true,
+            _ if is_input(kind, path, value) && self.may_feed_secret(path, value) => true,
             Value::Object(_) | Value::Array(_) => holds_secret(&to_yaml(&json!({key: in_place(path, value)}))),
             Value::Bool(_) => false,
             _ => !may_print(name_of(path, key), &json_text(value)),
         }
     }
 
+    /// A chart or a template may put any input into a Secret, as a whole value or as a part of one.
+    fn may_feed_secret(&self, path: &[FieldStep], value: &Value) -> bool {
+        let text = json_text(value);
+        let keys = text.split(['\n', ',', '{']).filter_map(|line| Some(line.split_once(':')?.0.trim().to_owned()));
+        let mut keys = path.iter().map(|step| step.text().to_owned()).chain(keys.filter(|key| !key.contains(' ')));
+        let is_section = |key: String| SECRET_SECTIONS.iter().any(|word| key.to_ascii_lowercase().contains(word));
+        let mut words =
+            text.split(|c: char| c.is_whitespace() || "\"',:=[]{}".contains(c)).filter(|it| it.len() >= MIN_BYTES);
+        !value.is_boolean() && (keys.any(is_section) || words.any(|word| self.known.iter().any(|it| it.contains(word))))
+    }
+
     fn has_secret(&self, value: &Value) -> bool {
         let is_in = |text: &str| {
-            let is_there = |secret: &String| secret == text || (secret.len() >= MIN_BYTES && text.contains(secret));
-            !text.is_empty() && self.known.iter().chain(&self.own).any(is_there)
+            let is_there = |secret: &String| secret.len() >= MIN_BYTES && text.contains(secret);
+            self.known.iter().chain(&self.own).any(is_there)
         };
         match value {
             Value::Object(fields) => fields.values().any(|field| self.has_secret(field)),
@@ -80,6 +100,17 @@ pub(super) fn name(text: String) -> String {
         return text;
     }
     text.split(' ').map(|word| if is_secret(word) { FieldChange::WITHHELD } else { word }).collect::<Vec<_>>().join(" ")
+}
+
+/// A ConfigMap may hold a release's values too.
+fn is_input(kind: &str, path: &[FieldStep], value: &Value) -> bool {
+    match kind {
+        "ConfigMap" => path.last().is_some_and(|key| key.text().starts_with("values") && is_yaml(key.text())),
+        "Application" | "ApplicationSet" | "HelmRelease" | "Kustomization" => {
+            !value.is_string() || path.iter().any(|step| is_among(INPUTS, step.text()))
+        }
+        _ => false,
+    }
 }
 
 /// The `value` of a named item goes by that name.
@@ -108,17 +139,7 @@ fn text_of(path: &[FieldStep], value: &Value) -> String {
     };
     let source = &value["valueFrom"];
     match value {
-        // The path has its name already.
-        Value::Object(fields) if !is_variable(path) => {
-            let is_named = |(key, name): &(&String, &Value)| matches!(path.last(), Some(FieldStep::Item(own)) if *name == own && ITEM_KEYS.contains(&&***key));
-            in_flow(
-                &fields
-                    .iter()
-                    .filter(|field| fields.len() == 1 || !is_named(field))
-                    .map(|(key, it)| (key.clone(), it.clone()))
-                    .collect(),
-            )
-        }
+        Value::Object(_) if !is_variable(path) => in_flow(&without_name(path, value)),
         Value::Array(_) => in_flow(value),
         _ if !is_variable(path) => json_text(value).into(),
         _ if source["secretKeyRef"].is_object() => key_of("Secret", &source["secretKeyRef"]),
@@ -127,6 +148,15 @@ fn text_of(path: &[FieldStep], value: &Value) -> String {
         _ if value["value"].is_null() => String::new(),
         _ => json_text(&value["value"]).into(),
     }
+}
+
+/// The path has an item's name already.
+fn without_name(path: &[FieldStep], item: &Value) -> Value {
+    let mut item = item.clone();
+    if let (Some(FieldStep::Item(name)), Some(fields)) = (path.last(), item.as_object_mut().filter(|it| it.len() > 1)) {
+        fields.retain(|key, value| !(ITEM_KEYS.contains(&key.as_str()) && value == name));
+    }
+    item
 }
 
 /// As YAML on one line.
