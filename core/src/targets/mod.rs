@@ -224,7 +224,7 @@ impl Target {
         matches!(self.state, BuildState::Unasked | BuildState::RuledOut)
     }
 
-    fn mentions(&self, store: &Store, words: &[&str]) -> bool {
+    pub fn mentions(&self, store: &Store, words: &[&str]) -> bool {
         let mut files = self.inputs.used.iter().filter_map(|path| store.get(path));
         !words.is_empty() && files.any(|file| words.iter().any(|word| file.source.text.contains(word)))
     }

@@ -160,14 +160,26 @@ fn block(group: &ChangeGroup, are_agents: bool, against: Against<'_>) -> Block {
         (_, None) => ": changed",
     };
     Block {
-        heading: [subjects::heading(&group.subjects, are_agents), just(outcome)].concat(),
+        heading: [subjects::heading(&group.subjects, are_agents), namespaces(group), just(outcome)].concat(),
         members: subjects::members(&group.subjects, are_agents),
         points: group.changes.iter().map(|change| point(change, group.status)).collect(),
     }
 }
 
+/// An agent that moves to another namespace is removed and added under one name.
+fn namespaces(group: &ChangeGroup) -> Phrase {
+    let all: BTreeSet<_> = group.subjects.iter().map(|subject| &subject.namespace).collect();
+    match (group.status, &Vec::from_iter(all)[..]) {
+        (ChangeStatus::Added | ChangeStatus::Removed, [only]) if group.subjects[0].environment.is_some() => {
+            vec![words(", namespace "), Cell::text(only)]
+        }
+        _ => Vec::new(),
+    }
+}
+
 fn point(change: &FieldChange, status: ChangeStatus) -> Point {
     let topic = match change.topic {
+        Topic::Clusters => "clusters",
         Topic::Model => "model",
         Topic::Image => "image",
         Topic::Size => "size",

@@ -1,5 +1,6 @@
 //! `diff REV` and `check --since REV`, with the real git.
 
+mod deployers;
 mod formats;
 mod git;
 #[cfg(unix)]

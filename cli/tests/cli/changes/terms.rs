@@ -78,6 +78,44 @@ fn a_hash_and_what_a_chart_makes_at_random_are_left_out() {
 }
 
 #[test]
+fn what_stands_beside_a_time_or_a_random_word_is_still_compared() {
+    let project = gitops!();
+    let annotations = "      annotations:\n        image: {{ now | unixEpoch | quote }}\n        dice: {{ randInt 1 3 | quote }}\n        \
+        note: {{ .Values.role }}-{{ randAlpha 9 }}\n";
+    project.edit(TEMPLATE, "      annotations:\n", annotations).commit();
+    let diff = project.edit(VALUES, "tag: \"\"", "tag: 2.2.0").edit(VALUES, "role: researcher", "role: reader").diff();
+    assert!(
+        diff.contains("researcher:2.2.0") && diff.contains("note researcher-(random) to reader-(random)"),
+        "{diff}"
+    );
+    assert!(!diff.contains("dice") && !diff.contains("annotations.image"), "{diff}");
+}
+
+#[test]
+fn a_renamed_file_of_a_kustomization_is_no_change() {
+    let project = gitops!();
+    project.commit().git("mv decomposer/base/service.yaml decomposer/base/svc.yaml");
+    assert_eq!(project.edit("decomposer/base/kustomization.yaml", "service.yaml", "svc.yaml").diff(), NOTHING);
+}
+
+#[test]
+fn a_setting_that_a_secret_has_too_is_shown() {
+    let project = Project::new();
+    let secret =
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {port: '8000', username: decomposer}\n";
+    project.write("k8s/secret.yaml", secret).commit().edit(CONFIG, "8000", "9000").edit(
+        CONFIG,
+        "://decomposer",
+        "://other",
+    );
+    assert!(
+        project.diff().contains("PORT 8000 to 9000") && !project.diff().contains("not shown"),
+        "{}",
+        project.diff()
+    );
+}
+
+#[test]
 fn pods_restart_only_if_their_template_changes() {
     let restart_after = |edits: &[[&str; 3]]| {
         let project = Project::new();
@@ -92,6 +130,7 @@ fn pods_restart_only_if_their_template_changes() {
     assert_eq!(restart_after(&[setting]), "needed");
     let reloader = [WORKLOAD, "metadata:\n", "metadata:\n  annotations: {reloader.stakater.com/auto: 'true'}\n"];
     assert_eq!(restart_after(&[setting, reloader]), "yes");
+    assert_eq!(restart_after(&[setting, reloader, [WORKLOAD, "{reloader.", "{secret.reloader."]]), "needed");
 }
 
 #[test]
@@ -127,7 +166,11 @@ fn agents_and_other_objects_come_and_go() {
     project
         .write("quota.yaml", "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: all}\nspec: {hard: {pods: '9'}}\n");
     let diff = project.diff();
-    for line in ["writer in prod: added", "decomposer in prod: removed", "ResourceQuota all in quota.yaml: added"] {
+    for line in [
+        "writer in prod, namespace agents: added",
+        "decomposer in prod, namespace agents: removed",
+        "ResourceQuota all in quota.yaml: added",
+    ] {
         assert!(diff.lines().any(|own| own == line), "{line}\n{diff}");
     }
     assert!(!diff.contains("decomposer in dev"), "{diff}");

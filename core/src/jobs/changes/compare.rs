@@ -11,9 +11,12 @@ use super::{ChangeReport, ChangeStatus, Restart, subject};
 use crate::parallel::map_each;
 use crate::store::paths;
 
-/// An agent is still itself in another folder, or under another name for its environment. It is not in both at once.
-const SAME_AGENT: [PairKey<Deployable>; 3] = [
+/// An agent is still itself in another folder, or under another name for its environment. Only its cluster shows that through both at once.
+const SAME_AGENT: [PairKey<Deployable>; 4] = [
     |Deployable { subject: it, .. }| format!("{:?}", (&it.namespace, &it.name, &it.source, &it.environment)),
+    |Deployable { subject: it, clusters, .. }| {
+        format!("{:?}", (&it.namespace, &it.name, if clusters.is_empty() { &it.source } else { clusters }))
+    },
     |Deployable { subject: it, .. }| format!("{:?}", (&it.namespace, &it.name, &it.environment)),
     |Deployable { subject: it, .. }| format!("{:?}", (&it.namespace, &it.name, &it.source)),
 ];

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::NotCompared;
 use super::side::{Deployable, DiffSide};
+use super::{ChangeReport, NotCompared};
 use crate::engine::Finding;
 use crate::rules::{build, not_checked, syntax};
-use crate::targets::{BuildState, Target};
+use crate::store::node_ref::NodeRef;
+use crate::syntax::show;
+use crate::targets::{BuildState, Target, references};
 use crate::verdict::Verdict;
 
 pub(super) struct Gaps {
@@ -26,7 +28,9 @@ impl Gaps {
         let listed =
             sides.into_iter().map(|((source, reason), [before, after])| NotCompared { source, before, after, reason });
         let [before, after] = verdicts.each_ref().map(unread);
-        Self { listed: listed.collect(), one_sided: &before ^ &after }
+        let mut one_sided = &before ^ &after;
+        one_sided.extend([0, 1].into_iter().flat_map(|side| never_found(&verdicts[side], &verdicts[1 - side])));
+        Self { listed: listed.collect(), one_sided }
     }
 
     pub fn leave_out(&self, sides: &mut [DiffSide; 2]) {
@@ -101,6 +105,47 @@ fn unread(verdict: &Verdict) -> HashSet<String> {
     names.extend(broken.map(|fault| fault.finding.location.file.clone()));
     names.extend(verdict.refused.iter().flat_map(|refusal| refusal.files.clone()));
     names
+}
+
+/// The names of the other side's targets that an unbuilt target would have defined here, and of what stands in for them.
+fn never_found(verdict: &Verdict, other: &Verdict) -> Vec<String> {
+    let written_in = |target: &Target| target.definition.as_ref().and_then(NodeRef::path).map(String::from);
+    let (names, files): (HashSet<_>, HashSet<_>) = unbuilt(verdict).map(|it| (&it.name, written_in(it))).unzip();
+    let here: HashSet<_> = verdict.targets.iter().map(|target| &target.name).collect();
+    let is_lost = |target: &&Target| {
+        let mut above = std::iter::successors(target.parent, |&position| other.targets[position].parent);
+        !here.contains(&target.name)
+            && (above.any(|position| names.contains(&other.targets[position].name))
+                || written_in(target).is_some_and(|file| files.contains(&Some(file))))
+    };
+    let mut found = Vec::new();
+    for lost in other.targets.iter().filter(is_lost) {
+        let guesses = verdict.targets.iter().filter(|it| it.definition.is_none() && it.folder == lost.folder);
+        found.extend(guesses.chain([lost]).map(|target| target.name.clone()));
+        found.extend(
+            lost.inputs.used.iter().filter_map(|path| Some(other.checkout.store.get(path)?.source.name.clone())),
+        );
+    }
+    found
+}
+
+/// The targets that take values from a Secret which changes. Flux fills those in, and plimsoll does not.
+pub(super) fn users_of_secrets(report: &ChangeReport, verdict: &Verdict) -> Vec<NotCompared> {
+    let subjects = report.objects.iter().flat_map(|group| &group.subjects);
+    let changed: HashSet<_> = subjects.filter(|it| it.kind == "Secret").map(|it| &*it.name).collect();
+    let gap = |target: &Target| {
+        let mut secrets = references(target.definition.as_ref()?).filter(|it| it.get("kind").text() == "Secret");
+        let name = secrets.find(|secret| changed.contains(secret.name()))?.name();
+        // A release that is built from the Secret's values has changed with them.
+        let is_unseen = target.post_build.as_ref().map_or(target.is_unchanged, |post_build| {
+            let unread = post_build.variables.iter().filter(|(_, value)| value.is_none());
+            let uses: Vec<_> = unread.map(|(variable, _)| format!("${{{variable}")).collect();
+            target.mentions(&verdict.checkout.store, &uses.iter().map(String::as_str).collect::<Vec<_>>())
+        });
+        let reason = format!("it takes values from the Secret {}, which changes, and those are not read", show(name));
+        is_unseen.then(|| NotCompared { source: target.name.clone(), before: true, after: true, reason })
+    };
+    verdict.targets.iter().filter(|target| target.is_named && !target.is_redundant).filter_map(gap).collect()
 }
 
 /// The charts that ask for another version of a dependency, and have the same archives. Git ignores those, so both sides get today's.

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::delta::{FieldDelta, FieldStep};
+use super::random::STAND_IN;
 use crate::k8s::defaults::is_among;
 use crate::k8s::quantity;
 use crate::spec::standard::HOOKS;
@@ -16,11 +17,10 @@ const DEFAULTS: &str = "OrderedReady NonIndexed Filesystem Opaque";
 
 /// Whether applying `after` over `before` fails because of this field.
 pub(super) fn is_refused(before: &Value, after: &Value, delta: &FieldDelta) -> bool {
-    let is_same_object = before["kind"] == after["kind"] && before["metadata"]["name"] == after["metadata"]["name"];
     let (old, new) = (json_text(&delta.before), json_text(&delta.after));
     let is_default =
         (delta.before.is_null() && is_among(DEFAULTS, &new)) || (delta.after.is_null() && is_among(DEFAULTS, &old));
-    if !is_same_object || is_default || is_made_anew(after) {
+    if is_default || is_made_anew(before, after) {
         return false;
     }
     let path: Vec<_> = delta.path.iter().map(FieldStep::text).collect();
@@ -45,11 +45,17 @@ pub(super) fn is_refused(before: &Value, after: &Value, delta: &FieldDelta) -> b
     }
 }
 
+pub(super) fn has_fixed_template(before: &Value, after: &Value) -> bool {
+    (after["kind"] == "Job" || after["kind"] == "Pod") && !is_made_anew(before, after)
+}
+
 /// A deployer deletes a hook before it runs it again, and can be told to do so with any object.
-fn is_made_anew(object: &Value) -> bool {
+fn is_made_anew(before: &Value, object: &Value) -> bool {
     let annotation = |key: &str| object["metadata"]["annotations"][key].as_str().unwrap_or_default();
     HOOKS.iter().any(|key| !annotation(key).is_empty())
-        || object["metadata"]["name"].is_null()
+        || before["kind"] != object["kind"]
+        || before["metadata"]["name"] != object["metadata"]["name"]
+        || object["metadata"]["name"].as_str().is_none_or(|name| name.contains(STAND_IN))
         || annotation("argocd.argoproj.io/sync-options").contains("Force=true")
         || annotation("kustomize.toolkit.fluxcd.io/force").eq_ignore_ascii_case("enabled")
 }

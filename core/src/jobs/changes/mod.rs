@@ -3,6 +3,7 @@
 mod companions;
 mod compare;
 mod delta;
+mod destinations;
 mod findings;
 mod gaps;
 mod grouping;
@@ -83,13 +84,15 @@ impl Revisions {
         let gaps = gaps::Gaps::of(&self.verdicts, &self.reached);
         let mut sides = self.verdicts.each_ref().map(|verdict| DiffSide::of_verdict(verdict, Some(&self.reached)));
         gaps.leave_out(&mut sides);
+        destinations::apply(&mut sides, &self.verdicts);
+        let report = compare(sides);
         let changed = self.verdicts[1].targets.iter().filter(|target| target.is_wanted());
         ChangeReport {
             findings: findings::compare(&self.verdicts, &gaps),
             profiles: profiles::compare(&self.verdicts),
             other_targets: changed.filter(|target| matches!(target.state, BuildState::RuledOut)).count(),
-            not_compared: gaps.listed,
-            ..compare(sides)
+            not_compared: [gaps.listed, gaps::users_of_secrets(&report, &self.verdicts[1])].concat(),
+            ..report
         }
     }
 }

@@ -51,7 +51,7 @@ pub(super) fn between<'a>(before: Option<&'a Deployable>, after: &'a Deployable)
             let earlier = before.and_then(|it| it.pod.as_ref()).unwrap_or(pod);
             in_workloads(first, [&earlier.template, &pod.template])
         }
-        _ => ObjectDelta::all(first, deltas(first[0], first[1])),
+        _ => ObjectDelta::all(first, in_other(first)),
     };
     for both in pair(old.iter().skip(1).collect(), after.objects.iter().skip(1).collect(), &same_object()) {
         let objects = both.map(|object| object.unwrap_or(&Value::Null));

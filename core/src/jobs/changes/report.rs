@@ -111,6 +111,8 @@ pub struct FieldChange {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
+    /// Where a deployer puts it.
+    Clusters,
     Model,
     Image,
     Size,

@@ -9,8 +9,8 @@ use crate::model::AgentContext;
 use crate::store::hash;
 use crate::syntax::{Node, Shape, json_text};
 
-/// With one of these on a workload, Stakater's Reloader restarts it when a ConfigMap or a Secret changes.
-const RELOADER: &str = "reloader.stakater.com/";
+/// The domain of the annotations with which Stakater's Reloader restarts a workload when a ConfigMap or a Secret changes.
+const RELOADER: &str = "reloader.stakater.com";
 
 /// A pod template as the API server stores it, with its order, its hashes and what is random in it.
 #[derive(Clone)]
@@ -19,15 +19,15 @@ pub(super) struct StoredPod {
     runs_jobs: bool,
     /// Its controller replaces no pod by itself.
     is_held: bool,
-    has_reloader: bool,
+    reloader: Vec<(String, String)>,
 }
 
 /// What a change does besides changing the pod template.
-pub(super) struct StartupChange {
+pub(super) struct StartupChange<'a> {
     /// Something changes that a pod reads only when it starts.
     pub is_read_at_start: bool,
-    /// A ConfigMap's data changes.
-    pub has_config: bool,
+    /// The kind and the name of each object whose content changes.
+    pub contents: Vec<(&'a str, &'a str)>,
     pub is_document: bool,
 }
 
@@ -35,34 +35,49 @@ impl StoredPod {
     pub fn of(agent: &AgentContext<'_>) -> Self {
         let (object, spec) = (agent.object, agent.object.root.get("spec"));
         let template = [stored(agent.pod_metadata, ""), stored(agent.pod, "pod")];
-        let reloads = |annotation: Node<'_>| annotation.key().contains(RELOADER) && annotation.text() != "false";
+        let annotations = object.root.at("metadata.annotations").entries().chain(agent.pod_annotations.entries());
+        let reloader = annotations.filter(|annotation| annotation.key().contains(RELOADER));
         Self {
             digest: hash((object.kind_name, Value::from(template.to_vec()).to_string())),
             runs_jobs: !agent.kind.serves(),
             is_held: spec.at("updateStrategy.type").text() == "OnDelete"
                 || spec.get("paused").is_true()
                 || matches!(object.kind_name, "ReplicaSet" | "ReplicationController"),
-            has_reloader: object.root.at("metadata.annotations").entries().any(reloads),
+            reloader: reloader.map(|annotation| (annotation.key().into(), annotation.text().into())).collect(),
         }
     }
 
-    pub fn restart_after(&self, before: &Self, change: &StartupChange) -> Restart {
-        let has_new_template = self.digest != before.digest;
-        if !has_new_template && !change.is_read_at_start && !change.has_config {
-            Restart::No
-        } else if self.runs_jobs {
+    pub fn differs_from(&self, other: &Self) -> bool {
+        self.digest != other.digest
+    }
+
+    pub fn restart_after(&self, before: &Self, change: &StartupChange<'_>) -> Restart {
+        let is_due = self.differs_from(before) || change.contents.iter().any(|(kind, name)| self.reloads(kind, name));
+        if self.runs_jobs {
             Restart::NextRun
-        } else if self.is_held {
-            Restart::Needed
-        } else if has_new_template || (change.has_config && self.has_reloader) {
+        } else if is_due && !self.is_held {
             Restart::Yes
-        } else if change.has_config && change.is_document {
+        } else if change.is_document && change.contents.iter().any(|(kind, _)| *kind == "ConfigMap") {
             Restart::UnderOperator
-        } else if change.is_read_at_start {
+        } else if is_due || change.is_read_at_start {
             Restart::Needed
         } else {
             Restart::No
         }
+    }
+
+    /// An ExternalSecret changes its Secret, which mostly has its name.
+    fn reloads(&self, kind: &str, name: &str) -> bool {
+        let own = match kind {
+            "ConfigMap" => format!("configmap.{RELOADER}"),
+            "Secret" | "ExternalSecret" => format!("secret.{RELOADER}"),
+            _ => return false,
+        };
+        self.reloader.iter().any(|(key, value)| match key.split_once('/') {
+            Some((domain, "auto")) => (domain == RELOADER || domain == own) && value == "true",
+            Some((domain, "reload")) => domain == own && value.split(',').any(|listed| listed.trim() == name),
+            _ => false,
+        })
     }
 }
 

@@ -14,10 +14,11 @@ use crate::judge::document::{self, Depth};
 use crate::k8s::Kind;
 use crate::model::{AgentContext, Object, Workload, without_hash};
 use crate::parallel::map_each;
-use crate::secrets::decoded;
+use crate::secrets::{decoded, in_secret_entry};
 use crate::spec::standard::Attribute;
 use crate::spec::{Destination, Document, Profile};
 use crate::store::Source;
+use crate::syntax::Node;
 use crate::trace::ORIGIN;
 use crate::unit::{CheckOptions, FileResolver, Origin, Unit, with_objects};
 use crate::verdict::{ObjectId, Verdict};
@@ -43,6 +44,10 @@ pub(in crate::jobs) struct Deployable {
     pub files: Vec<String>,
     /// The Agent or Pipeline that it was rendered from just now.
     pub document: Option<Value>,
+    /// The clusters that a deployer puts it into. Empty if that is not known, or not compared.
+    pub clusters: String,
+    /// Its deployer deletes an object that cannot be changed, and makes it anew.
+    pub is_forced: bool,
     pub id: ObjectId,
 }
 
@@ -155,6 +160,8 @@ impl<'t> SideReader<'_, 't> {
             pod: None,
             files: objects.iter().filter(|_| self.from.source.is_none()).map(|object| file_of(object)).collect(),
             document: None,
+            clusters: String::new(),
+            is_forced: false,
             id: ObjectId { unit: self.from.unit, object: first.id },
         }
     }
@@ -204,7 +211,7 @@ impl<'t> SideReader<'_, 't> {
     fn json(&self, object: &Object<'t>) -> Value {
         let mut json = object.root.to_json();
         self.steady(&mut json);
-        self.from.random.forget_times(&mut json);
+        self.from.random.forget_keys("", &mut json);
         // With other data it has another name, so nothing about it is ever changed in place.
         if let Some(fields) = json.as_object_mut().filter(|_| self.stems.contains_key(object.name)) {
             fields.remove("immutable");
@@ -234,8 +241,13 @@ fn stems<'t>(files: &FileResolver<'t>) -> HashMap<&'t str, &'t str> {
     generated.map(|object| (object.name, without_hash(object.name))).filter(|(name, stem)| name != stem).collect()
 }
 
+/// A host, a port and a user's name are often kept beside the password, and are no secret where else they stand.
 fn secret_values<'t>(files: &FileResolver<'t>) -> impl Iterator<Item = String> {
     let secrets = files.objects.iter().filter(|object| object.kind == Some(Kind::Secret));
     let values = secrets.flat_map(|it| ["data", "stringData"].map(|key| it.root.get(key).entries())).flatten();
-    values.flat_map(|value| [value.text().to_owned(), decoded(value.text()).trim().to_owned()])
+    let forms = |entry: Node<'_>| {
+        let plain = if entry.parent().key() == "data" { decoded(entry.text()) } else { entry.text().into() };
+        in_secret_entry(entry.key(), &plain).then(|| [entry.text().to_owned(), plain.trim().to_owned()])
+    };
+    values.filter_map(forms).flatten()
 }

@@ -29,7 +29,11 @@ pub(super) fn changes(
     let (found, sides) = (objects::between(before, after), Vec::from_iter(before.into_iter().chain([after])));
     let mut changes = in_words(&found, &sides, secrets);
     changes.extend(size(before, after));
-    changes.retain(|change| before.is_some() || SUMMARY.contains(&change.topic));
+    if let Some(before) = before {
+        changes.extend(clusters(before, after).into_iter().chain(template_of_job(before, after, &found)));
+    }
+    changes
+        .retain(|change| before.is_some() || (SUMMARY.contains(&change.topic) && change.field != after.subject.kind));
     changes.sort();
     changes.dedup();
     let status = if before.is_some() { ChangeStatus::Changed } else { ChangeStatus::Added };
@@ -43,6 +47,7 @@ fn in_words(found: &[ObjectDelta<'_>], sides: &[&Deployable], secrets: &BTreeSet
     let pods: Vec<&AgentPod> = sides.iter().filter_map(|side| side.pod.as_ref()).collect();
     let withholding =
         Withholding::new(secrets, sides.iter().flat_map(|side| side.objects.iter().chain(&side.document)));
+    let is_forced = sides.last().is_some_and(|after| after.is_forced);
     let change = |one: &ObjectDelta<'_>| {
         let (kind, name) = (one.kind(), one.name());
         // An agent's only object of a kind needs no name, and a lone object is named by its group.
@@ -54,7 +59,9 @@ fn in_words(found: &[ObjectDelta<'_>], sides: &[&Deployable], secrets: &BTreeSet
         let namer = FieldNamer { object: &object, kind, name, pods: &pods, template_depth: one.template_depth };
         let ((topic, field), [before, after]) = (namer.name_of(&one.delta), withholding.values(kind, &one.delta));
         let review = match topic {
-            _ if immutable::is_refused(one.objects[0], one.objects[1], &one.delta) => Some(ReviewReason::Immutable),
+            _ if !is_forced && immutable::is_refused(one.objects[0], one.objects[1], &one.delta) => {
+                Some(ReviewReason::Immutable)
+            }
             Topic::Secrets if after.is_some() => Some(ReviewReason::Secret),
             Topic::Identity => Some(ReviewReason::Identity),
             // With no last day, a waiver holds for ever.
@@ -80,6 +87,28 @@ fn size(before: Option<&Deployable>, after: &Deployable) -> Option<FieldChange> 
     })
 }
 
+fn clusters(before: &Deployable, after: &Deployable) -> Option<FieldChange> {
+    let [old, new] = [before, after].map(|side| Some(shown::name(side.clusters.clone())).filter(|it| !it.is_empty()));
+    let change =
+        FieldChange { topic: Topic::Clusters, field: "clusters".into(), before: old, after: new, review: None };
+    Some(change).filter(|change| after.pod.is_some() && change.before != change.after)
+}
+
+/// What is noise elsewhere, such as the hash in a ConfigMap's name, is enough for the API server to refuse a Job.
+fn template_of_job(before: &Deployable, after: &Deployable, found: &[ObjectDelta<'_>]) -> Option<FieldChange> {
+    let is_unseen = after.pod.as_ref()?.stored.differs_from(&before.pod.as_ref()?.stored)
+        && found.iter().all(|one| one.template_depth.is_none());
+    (is_unseen && !after.is_forced && immutable::has_fixed_template(&before.objects[0], &after.objects[0])).then(|| {
+        FieldChange {
+            topic: Topic::Other,
+            field: format!("{} pod template", after.subject.kind),
+            before: Some("one hash or order".into()),
+            after: Some("another".into()),
+            review: Some(ReviewReason::Immutable),
+        }
+    })
+}
+
 fn restart(before: &Deployable, after: &Deployable, found: &[ObjectDelta<'_>]) -> Option<Restart> {
     let (Some(old), Some(new)) = (&before.pod, &after.pod) else {
         return (before.pod.is_some() || after.pod.is_some() || after.document.is_some()).then_some(Restart::Unknown);
@@ -92,7 +121,7 @@ fn restart(before: &Deployable, after: &Deployable, found: &[ObjectDelta<'_>]) -
         _ => false,
     };
     let change = StartupChange {
-        has_config: found.iter().any(|one| one.kind() == "ConfigMap" && is_content(one)),
+        contents: found.iter().filter(|one| is_content(one)).map(|one| (one.kind(), one.name())).collect(),
         is_read_at_start: found.iter().any(is_read_at_start),
         is_document: after.document.is_some(),
     };

@@ -32,18 +32,23 @@ impl FieldNamer<'_> {
             ("ServiceAccount", ["metadata", "annotations", key]) if Self::is_of_identity(key) => {
                 (Topic::Identity, (*key).into())
             }
+            (_, ["metadata", "name"]) if delta.before.is_null() || delta.after.is_null() => {
+                (self.topic(), self.kind.into())
+            }
             (_, ["metadata" | "apiVersion" | "kind", ..]) => in_object(Topic::Other),
             ("ConfigMap", ["data" | "binaryData", key]) if self.is_mounted() => (Topic::Files, (*key).into()),
             ("ConfigMap", ["data", key]) => self.variable(key, ""),
-            ("HorizontalPodAutoscaler" | "ScaledObject", _) => in_object(Topic::Replicas),
-            ("ServiceAccount" | "Role" | "RoleBinding" | "ClusterRole" | "ClusterRoleBinding", _) => {
-                in_object(Topic::Identity)
-            }
-            ("Secret" | "SecretProviderClass" | "ExternalSecret" | "SealedSecret", _) => in_object(Topic::Secrets),
-            ("Service" | "Ingress" | "HTTPRoute" | "NetworkPolicy" | "CiliumNetworkPolicy", _) => {
-                in_object(Topic::Network)
-            }
-            _ => in_object(Topic::Other),
+            _ => in_object(self.topic()),
+        }
+    }
+
+    fn topic(&self) -> Topic {
+        match self.kind {
+            "HorizontalPodAutoscaler" | "ScaledObject" => Topic::Replicas,
+            "ServiceAccount" | "Role" | "RoleBinding" | "ClusterRole" | "ClusterRoleBinding" => Topic::Identity,
+            "Secret" | "SecretProviderClass" | "ExternalSecret" | "SealedSecret" => Topic::Secrets,
+            "Service" | "Ingress" | "HTTPRoute" | "NetworkPolicy" | "CiliumNetworkPolicy" => Topic::Network,
+            _ => Topic::Other,
         }
     }
 
