@@ -26,7 +26,7 @@ impl Masks {
         self.hide(redact(text))
     }
 
-    pub(super) fn hide(&self, text: String) -> String {
+    pub(crate) fn hide(&self, text: String) -> String {
         let mut longest_first: Vec<_> = self.0.iter().filter(|secret| secret.len() >= MIN_BYTES).collect();
         longest_first.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         let stars = |secret: &str| secret.chars().map(|c| if c.is_whitespace() { c } else { '*' }).collect::<String>();

@@ -522,6 +522,13 @@ fn a_termination_message_is_one_line_with_no_secret() {
 }
 
 #[test]
+fn a_password_from_the_configuration_is_masked_where_a_program_repeats_it() {
+    let stage = azure().edit("ConfigMap", |map| map["data"]["DB_PASSWORD"] = "plainword".into());
+    let shown = json!(stage.ending(1, "Error", "login with plainword refused").checkup()).to_string();
+    assert!(shown.contains("login with ********* refused") && !shown.contains("plainword"), "{shown}");
+}
+
+#[test]
 fn a_command_is_quoted_and_held_to_the_context() {
     let stage = azure().ending(1, "Error", "");
     let options = DoctorOptions { context: Some("it's prod".into()), now: NOW, ..DoctorOptions::default() };

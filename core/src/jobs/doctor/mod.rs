@@ -8,6 +8,7 @@ mod checkup;
 mod cluster;
 mod diagnosis;
 mod document;
+mod masking;
 mod plan;
 mod platform;
 mod pod;
@@ -72,6 +73,7 @@ pub fn examine(snapshot: &Snapshot, profile: &Profile, options: &DoctorOptions) 
     }
     let platform = options.name.is_none().then(|| platform::examine(&cluster, profile, options.namespace.as_deref()));
     let mut checkup = Checkup::new(platform.unwrap_or_default(), agents, snapshot);
+    masking::hide_configured_secrets(&mut checkup, &objects, profile);
     options.context.iter().for_each(|context| checkup.hold_to_context(context));
     Ok(checkup)
 }
