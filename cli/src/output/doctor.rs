@@ -77,7 +77,6 @@ fn row(agent: &AgentCheckup) -> [Cell; 4] {
 
 fn summary(checkup: &Checkup, is_named: bool) -> String {
     let (all, unwell) = (checkup.agents.len(), checkup.agents.iter().filter(|agent| !agent.healthy).count());
-    let caveat = if checkup.not_checked.is_empty() { "" } else { ", in what could be read" };
     let agents = match unwell {
         0 if all == 0 => "Found no agent".into(),
         0 => format!("Found nothing wrong with {}", count(all, "agent")),
@@ -85,17 +84,37 @@ fn summary(checkup: &Checkup, is_named: bool) -> String {
     };
     let platform = match checkup.platform.len() {
         _ if is_named => String::new(),
-        0 => "; the platform has no fault".into(),
+        0 if checkup.not_checked.is_empty() => "; the platform has no fault".into(),
+        0 => String::new(),
         faults => format!("; the platform has {}", count(faults, "fault")),
     };
-    format!("{agents}{platform}{caveat}.\n")
+    let caveat = match checkup.not_checked.len() {
+        0 => String::new(),
+        gaps => format!(" {} could not be read, and may hide a fault.", count(gaps, "resource")),
+    };
+    format!("{agents}{platform}.{caveat}\n")
 }
 
 #[cfg(test)]
 mod tests {
     use plimsoll_core::Profile;
     use plimsoll_core::doctor::{DoctorOptions, examine};
-    use plimsoll_core::live::Snapshot;
+    use plimsoll_core::live::{ApiResource, Permission, Snapshot, WhyUnread};
+
+    #[test]
+    fn a_platform_that_was_not_read_is_not_called_faultless() {
+        let profile = Profile::parse("{secrets: {provider: kubernetes}, telemetry: none, gatewayUrl: none}").unwrap();
+        let needed =
+            Permission { verb: "list", resource: "serviceaccounts".into(), group: String::new(), namespace: None };
+        let snapshot =
+            Snapshot::from_text("{apiVersion: v1, kind: Namespace, metadata: {name: agents}}", &profile).unwrap();
+        let snapshot = snapshot.without(&ApiResource::SERVICE_ACCOUNTS, WhyUnread::Forbidden(needed));
+        let checkup = examine(&snapshot, &profile, &DoctorOptions::default()).unwrap();
+
+        assert!(checkup.is_healthy(), "{checkup:#?}");
+        let last = "Found no agent. 1 resource could not be read, and may hide a fault.\n";
+        assert_eq!(super::summary(&checkup, false), last);
+    }
 
     #[test]
     fn a_cause_that_many_agents_share_is_told_once() {

@@ -1,6 +1,7 @@
 //! The doctor, on clusters that are written out here.
 
 use plimsoll_core::Profile;
+use plimsoll_core::admission::NoCluster;
 use plimsoll_core::doctor::{Checkup, Diagnosis, DoctorError, DoctorOptions, examine};
 use plimsoll_core::live::{ApiResource, Permission, Snapshot, WhyUnread};
 use proptest::prelude::*;
@@ -8,7 +9,7 @@ use proptest::test_runner::RngSeed;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{NONE, render_with, text_of};
+use super::{NONE, admission, render_with, text_of};
 
 /// 2027-01-01T12:00:00Z.
 const NOW: i64 = 1_798_804_800;
@@ -18,6 +19,7 @@ const EXTERNAL: &str =
 const PLAIN: &str = "{identity: {provider: none}, secrets: {provider: kubernetes}}";
 const MOUNT: &str = "MountVolume.SetUp failed for volume \"secrets-store\" : rpc error: code = Unknown desc = ";
 const NO_SECRET: &str = "secret \"agents-kv-sync\" not found";
+const DENIAL: &str = "admission webhook \"clusterwide-plimsoll.kubewarden.admission\" denied the request: ";
 
 fn ago(minutes: i64) -> String {
     let time = 12 * 60 - minutes;
@@ -169,6 +171,74 @@ impl Stage {
             pod["status"]["phase"] = if outcome == "Failed" { "Failed" } else { "Succeeded" }.into();
         });
         stage.with(cron).with(job)
+    }
+
+    /// Makes it a ScaledJob whose one Job has this condition.
+    fn scaled(self, outcome: &str) -> Self {
+        self.scheduled(outcome).edit("CronJob", |it| {
+            (it["apiVersion"], it["kind"]) = ("keda.sh/v1alpha1".into(), "ScaledJob".into());
+            it["spec"] = json!({"jobTargetRef": it["spec"]["jobTemplate"]["spec"]});
+        })
+    }
+
+    /// Makes it a DaemonSet that is meant for so many nodes.
+    fn on_nodes(mut self, nodes: usize) -> Self {
+        let set = self.the("Deployment");
+        (set["kind"], set["status"]) = ("DaemonSet".into(), json!({"desiredNumberScheduled": nodes}));
+        set["spec"]["replicas"] = Value::Null;
+        let set = set.clone();
+        self.without("ReplicaSet").edit("Pod", |pod| *pod = owned(pod.clone(), &set))
+    }
+
+    /// Hands the pods to the Rollout `gradual`, which takes its template from the Deployment.
+    fn borrowed(self) -> Self {
+        let spec = json!({"spec": {"replicas": 1, "workloadRef": {"kind": "Deployment", "name": "decomposer"}}});
+        let rollout = object("argoproj.io/v1alpha1", "Rollout", "gradual", spec);
+        let stage = self.edit("Deployment", |it| it["spec"]["replicas"] = 0.into());
+        stage.edit("ReplicaSet", |set| *set = owned(set.clone(), &rollout)).with(rollout)
+    }
+
+    /// Hands the pods to Flagger's copy of the Deployment.
+    fn copied_by_flagger(mut self) -> Self {
+        let spec = json!({"targetRef": {"kind": "Deployment", "name": "decomposer"}});
+        let canary = object("flagger.app/v1beta1", "Canary", "decomposer", json!({"spec": spec}));
+        let copy = |stage: &mut Self, version, kind| {
+            let mut copy = owned(object(version, kind, "decomposer-primary", stage.the(kind).clone()), &canary);
+            copy["metadata"]["ownerReferences"][0]["apiVersion"] = canary["apiVersion"].clone();
+            copy
+        };
+        let (mut primary, mut service) = (copy(&mut self, "apps/v1", "Deployment"), copy(&mut self, "v1", "Service"));
+        primary["spec"]["template"]["metadata"]["labels"]["app"] = "decomposer-primary".into();
+        service["spec"]["selector"] = json!({"app": "decomposer-primary"});
+        let stage = self.edit("Deployment", |it| it["spec"]["replicas"] = 0.into());
+        stage.edit("ReplicaSet", |set| *set = owned(set.clone(), &primary)).with(primary).with(service).with(canary)
+    }
+
+    /// Adds the native sidecar `proxy`, with this status.
+    fn with_sidecar(self, mut status: Value) -> Self {
+        status["name"] = "proxy".into();
+        self.edit("Pod", |pod| {
+            pod["spec"]["initContainers"] = json!([{"name": "proxy", "restartPolicy": "Always"}]);
+            pod["status"]["initContainerStatuses"] = json!([status]);
+        })
+    }
+
+    /// Replaces the workload with an Agent that the operator could not apply.
+    fn unapplied(self, reason: &str, message: &str) -> Self {
+        let status =
+            json!({"conditions": [{"type": "Applied", "status": "False", "reason": reason, "message": message}]});
+        self.without("Deployment").with(object(
+            "plimsoll.dev/v1alpha1",
+            "Agent",
+            "decomposer",
+            json!({"status": status}),
+        ))
+    }
+
+    /// Each agent that answers to the name, with its causes.
+    fn named(&self, name: &str) -> Vec<String> {
+        let agents = self.ask(&self.snapshot(), Some(name)).unwrap().agents;
+        agents.iter().map(|agent| format!("{}: {}", agent.name, ids(&agent.diagnoses).join(" "))).collect()
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -365,11 +435,8 @@ fn refusals_of_the_api_server_are_told_apart() {
         ("maximum memory usage per Container is 512Mi, but limit is 1Gi", "quota", "LimitRange"),
         ("violates PodSecurity \"restricted:latest\": runAsNonRoot != true", "pod-security", "`restricted:latest`"),
         ("failed calling webhook \"a.example\": no endpoints available", "webhook-failing", "`a.example`"),
-        (
-            "admission webhook \"a.example\" denied the request: [probes] spec",
-            "policy-denied",
-            "plimsoll explain probes",
-        ),
+        ("insufficient quota to match these scopes: [{PriorityClass In [high]}]", "quota", "`priorityClassName`"),
+        (&format!("{DENIAL}[probes] spec"), "policy-denied", "plimsoll explain probes"),
     ] {
         azure().refused(message).has(cause, words);
     }
@@ -462,10 +529,7 @@ fn a_stateful_sets_pod_from_an_earlier_template_is_to_be_deleted() {
 
 #[test]
 fn an_agent_with_no_workload_has_the_operators_reason() {
-    let applied =
-        json!({"type": "Applied", "status": "False", "reason": "Rejected", "message": "exceeded quota: objects, used"});
-    let document = object("plimsoll.dev/v1alpha1", "Agent", "decomposer", json!({"status": {"conditions": [applied]}}));
-    azure().without("Deployment").with(document).has("quota", "`objects`");
+    azure().unapplied("Rejected", "exceeded quota: objects, used").has("quota", "`objects`");
 }
 
 #[test]
@@ -534,6 +598,186 @@ fn a_command_is_quoted_and_held_to_the_context() {
     let options = DoctorOptions { context: Some("it's prod".into()), now: NOW, ..DoctorOptions::default() };
     let checkup = examine(&stage.snapshot(), &stage.profile, &options).unwrap();
     assert!(checkup.agents[0].diagnoses[0].commands[0].starts_with(r"kubectl --context 'it'\''s prod' -n agents logs"));
+}
+
+/// What the API server says when our own policy denies the agent for having no probes and the wrong account.
+fn own_denial() -> String {
+    let mut deployment = azure().the("Deployment").clone();
+    let pod = &mut deployment["spec"]["template"]["spec"];
+    pod["serviceAccountName"] = "other".into();
+    pod["containers"][0].as_object_mut().unwrap().retain(|key, _| !key.ends_with("Probe"));
+    let response = admission::ask(&deployment, &json!({}), &json!({}), &NoCluster);
+    format!("{DENIAL}{}", response.message.unwrap())
+}
+
+const BROKEN_RULES: &str = "for breaking the rules `service-account`, `probes`";
+
+#[test]
+fn our_policys_denial_of_a_pod_names_each_rule() {
+    azure().refused(&own_denial()).has("policy-denied", BROKEN_RULES);
+}
+
+#[test]
+fn our_policys_denial_of_a_jobs_pod_names_each_rule() {
+    let stage = azure().scheduled("Suspended").without("Pod");
+    stage.event("Job", "FailedCreate", &format!("Error creating: {}", own_denial())).has("policy-denied", BROKEN_RULES);
+}
+
+#[test]
+fn a_denied_job_is_a_fault_though_the_last_run_succeeded() {
+    let message = format!("Error creating job: {}", own_denial());
+    azure().scheduled("Complete").event("CronJob", "FailedCreate", &message).has("policy-denied", BROKEN_RULES);
+}
+
+#[test]
+fn a_denial_before_the_latest_run_is_no_fault() {
+    let stage = azure().scheduled("Complete").event("CronJob", "FailedCreate", &own_denial());
+    assert_eq!(stage.edit("Job", |job| job["metadata"]["creationTimestamp"] = ago(0).into()).causes(), NONE);
+}
+
+#[test]
+fn our_policys_denial_of_kedas_job_names_each_rule() {
+    let message = format!("Failed to create job decomposer-: {}", own_denial());
+    azure().scaled("Complete").event("ScaledJob", "KEDAJobCreateFailed", &message).has("policy-denied", BROKEN_RULES);
+}
+
+#[test]
+fn our_policys_denial_of_the_operators_write_names_each_rule() {
+    let message = format!("Deployment `decomposer` was refused: {}", own_denial());
+    azure().unapplied("Rejected", &message).has("policy-denied", BROKEN_RULES);
+}
+
+#[test]
+fn the_operators_own_refusal_names_the_rule() {
+    let stage = azure().unapplied("RuleViolation", "[probes] spec.health: there is no liveness probe");
+    stage.has("policy-denied", "the operator denies it, for breaking the rule `probes`");
+}
+
+#[test]
+fn a_rule_of_the_platforms_own_is_named() {
+    let stage = azure().refused(&format!("{DENIAL}[custom/two-replicas] spec.replicas: must be at least 2"));
+    stage.has("policy-denied", "the rule `custom/two-replicas`");
+}
+
+#[test]
+fn another_engines_constraint_is_not_taken_for_our_rule() {
+    let stage = azure().refused("admission webhook \"validation.gatekeeper.sh\" denied the request: [probes] add one");
+    stage.has("policy-denied", "ask that policy's owner");
+}
+
+#[test]
+fn a_daemon_set_is_judged_by_its_pods() {
+    assert_eq!(azure().on_nodes(1).causes(), NONE);
+    azure().ending(1, "Error", "").on_nodes(1).has("crash", "exits with code 1");
+}
+
+#[test]
+fn a_daemon_set_that_lacks_a_pod_has_its_refusal() {
+    azure().on_nodes(2).event("DaemonSet", "FailedCreate", &own_denial()).has("policy-denied", BROKEN_RULES);
+}
+
+#[test]
+fn a_scaled_job_is_judged_by_its_latest_run() {
+    let killed = json!({"state": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}});
+    azure().container(killed.clone()).scaled("Failed").has("out-of-memory", "limit of 1Gi");
+    assert_eq!(azure().container(killed).scaled("Complete").causes(), NONE);
+}
+
+#[test]
+fn a_scaled_job_that_is_not_ready_is_not_healthy() {
+    let status = json!({"conditions": [{"type": "Ready", "status": "False", "reason": "ScaledJobCheckFailed"}]});
+    let stage = azure().scaled("Complete").edit("ScaledJob", |it| it["status"] = status);
+    stage.has("unknown", "describe scaledjob/decomposer");
+}
+
+#[test]
+fn a_rollout_that_borrows_a_template_answers_to_both_names() {
+    assert_eq!(azure().borrowed().named("decomposer"), ["gradual: "]);
+    let stage = azure().ending(1, "Error", "").borrowed();
+    assert_eq!([stage.named("decomposer"), stage.named("gradual")], [["gradual: crash"]; 2]);
+}
+
+#[test]
+fn flaggers_primary_answers_to_its_targets_name() {
+    assert_eq!(azure().copied_by_flagger().named("decomposer"), ["decomposer: ", "decomposer-primary: "]);
+    let stage = azure().ending(1, "Error", "").copied_by_flagger();
+    assert_eq!(stage.named("decomposer"), ["decomposer: ", "decomposer-primary: crash"]);
+}
+
+#[test]
+fn a_native_sidecar_may_run_on() {
+    let running = json!({"ready": true, "state": {"running": {"startedAt": ago(500)}}});
+    assert_eq!(azure().with_sidecar(running).causes(), NONE);
+}
+
+#[test]
+fn a_native_sidecar_that_ends_is_a_crash() {
+    let stage = azure().waiting("PodInitializing", "").with_sidecar(json!({"state": {"terminated": {"exitCode": 0}}}));
+    stage.has("crash", "container `proxy` ends with no error");
+}
+
+#[test]
+fn a_native_sidecar_is_not_blamed_for_being_stopped_with_its_job() {
+    let stage = azure().container(json!({"state": {"terminated": {"exitCode": 3}}}));
+    let stage = stage.with_sidecar(json!({"state": {"terminated": {"exitCode": 143}}}));
+    stage.scheduled("Failed").has("crash", "container `decomposer` exits with code 3");
+}
+
+#[test]
+fn the_runtimes_failures_to_start_are_told_apart() {
+    for (error, words) in [
+        ("exec: \"/serve\": stat /serve: no such file or directory", "its program is not in the image"),
+        ("error mounting \"/a\" to rootfs at \"/b\": read-only file system", "`mountPath`"),
+        ("error setting cgroup config for procHooks process", "cannot be started by the runtime"),
+    ] {
+        let message = format!("unable to start container process: error during container init: {error}");
+        azure().ending(128, "StartError", &message).has("crash", words);
+    }
+}
+
+#[test]
+fn the_providers_failures_to_sign_in_are_told_apart() {
+    let gcp = "code = PermissionDenied desc = unable to obtain auth for mount: unable to fetch identitybindingtoken:";
+    for (answer, cause, words) in [
+        (&*format!("{gcp} dial tcp: i/o timeout"), "secret-mount", "cannot be reached"),
+        (&format!("{gcp} could not get idbindtoken token, status: 400"), "federation-missing", "does not trust"),
+        ("AADSTS700016: Application with identifier 'a' was not found", "federation-missing", "correct the client id"),
+        ("CSI token error: ensure tokenRequests is configured in CSIDriver spec", "secret-mount", "`tokenRequests`"),
+        (
+            "(ResourceNotFoundException): has no service account role association",
+            "federation-missing",
+            "does not trust",
+        ),
+    ] {
+        azure().unmounted(answer).has(cause, words);
+    }
+}
+
+#[test]
+fn a_new_nodes_driver_is_given_time_to_register() {
+    let stage = azure().unmounted("driver name a not found in the list of registered CSI drivers");
+    stage.has("secret-mount", "does not run on every node");
+    let stage = stage.edit("Pod", |pod| pod["status"]["conditions"][0]["lastTransitionTime"] = ago(1).into());
+    assert_eq!(stage.causes(), NONE);
+}
+
+#[test]
+fn a_missing_login_is_blamed_only_if_the_registry_refuses() {
+    let pulling = |answer| azure().waiting("ErrImagePull", answer).event("Pod", "FailedToRetrieveImagePullSecret", "");
+    pulling("401 Unauthorized").has("image-pull", "create the Secret");
+    pulling("no match for platform in manifest").has("image-pull", "build it for that platform");
+}
+
+#[test]
+fn a_failed_liveness_probe_is_not_laid_to_the_startup_probe() {
+    let stage = azure().ending(137, "Error", "").event("Pod", "Unhealthy", "Liveness probe failed: timeout");
+    let stage = stage.edit("Pod", |pod| pod["spec"]["containers"][0]["startupProbe"] = json!({"periodSeconds": 10}));
+    stage.has("probe-failing", "its liveness probe");
+}
+
+#[test]
+fn a_kill_with_no_event_is_said_to_be_a_guess() {
+    azure().ending(137, "Error", "").has("probe-failing", "no event confirms that");
 }
 
 fn pointers(value: &Value, path: &str, all: &mut Vec<String>) {

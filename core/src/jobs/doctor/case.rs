@@ -6,7 +6,7 @@ use super::time;
 use super::words::kubectl;
 use crate::jobs::live::{ApiResource, WhyUnread};
 use crate::k8s::Kind;
-use crate::model::{AgentContext, Object};
+use crate::model::{AgentContext, Object, flagger};
 use crate::rules::{self, Lint, RuleInput};
 use crate::spec::Level;
 use crate::spec::standard::WAIVERS;
@@ -52,6 +52,12 @@ impl<'t> AgentCase<'t> {
         self.agent.kind.serves()
     }
 
+    /// Whether it is a CronJob, or the like, that is meant to start further Jobs.
+    pub fn makes_runs(&self) -> bool {
+        let is_stopped = is_deleting(self.controller) || self.controller.root.at("spec.suspend").is_true();
+        self.agent.kind == Kind::CronJob && !is_stopped
+    }
+
     /// Its ReplicaSets, the newest first, or else the workload itself.
     fn revisions(&self) -> Vec<&'t Object<'t>> {
         let mut sets = self.cluster.children(uid(self.controller), Kind::ReplicaSet);
@@ -77,7 +83,8 @@ impl<'t> AgentCase<'t> {
         }
         if self.serves() {
             let has_finished = self.controller.root.at("status.phase").text() == "Succeeded";
-            return if has_finished { Some("finished") } else { (self.wanted == 0).then_some("scaled to zero") };
+            let idle = if self.agent.kind == Kind::DaemonSet { "meant for no node" } else { "scaled to zero" };
+            return if has_finished { Some("finished") } else { (self.wanted == 0).then_some(idle) };
         }
         let is_under_way = |job: &Object<'_>| !is_suspended(job) && condition(job, "Failed", "True").is_none();
         match self.maker {
@@ -187,6 +194,14 @@ impl<'t> AgentCase<'t> {
     pub fn reference(&self) -> String {
         format!("{}/{}", self.controller.kind_name.to_ascii_lowercase(), self.controller.name)
     }
+}
+
+/// The names by which a user may ask for it. Flagger's copy serves in its target's place, and so answers to that name too.
+pub(super) fn names_of<'t>(agent: &AgentContext<'t>, cluster: &ClusterView<'t>) -> impl Iterator<Item = &'t str> {
+    let is_copy = flagger::is_canary_reference(owner_of(agent.object));
+    let target = agent.object.name.strip_suffix(flagger::PRIMARY).filter(|_| is_copy);
+    let rollout = rollout_of(agent.object, cluster).map(|rollout| rollout.name);
+    [agent.object.name, agent.name].into_iter().chain(target).chain(rollout)
 }
 
 fn rollout_of<'t>(workload: &Object<'t>, cluster: &ClusterView<'t>) -> Option<&'t Object<'t>> {

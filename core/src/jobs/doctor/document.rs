@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::causes::of_refusal;
+use super::causes::{of_findings, of_refusal};
 use super::cluster::{ClusterView, cite_condition, condition, is_deleting, owner_of, uid};
 use super::words::{kubectl, mentions};
 use super::{AgentCheckup, CauseId, Diagnosis};
@@ -43,11 +43,13 @@ pub(super) fn unapplied(document: &Object<'_>) -> Option<Diagnosis> {
     let message = applied.get("message").text();
     let install = "install it; `plimsoll doctor` with no name says what the platform lacks";
     let diagnosis = match applied.get("reason").text() {
-        "RuleViolation" => Diagnosis::new(
-            CauseId::PolicyDenied,
-            "what the Agent renders to breaks the standard, so the operator does not apply it",
-            "correct the field that the message names; `plimsoll check agent.yaml` shows the same",
-        ),
+        "RuleViolation" => of_findings("the operator", message).unwrap_or_else(|| {
+            Diagnosis::new(
+                CauseId::PolicyDenied,
+                "what the Agent renders to breaks the standard, so the operator does not apply it",
+                "correct the field that the message names; `plimsoll check agent.yaml` shows the same",
+            )
+        }),
         "AwaitingKey" => Diagnosis::new(
             CauseId::KeyMissing,
             "the Agent asks for a key that its Secret does not have yet, so the operator waits",

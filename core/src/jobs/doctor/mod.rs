@@ -62,7 +62,7 @@ pub fn examine(snapshot: &Snapshot, profile: &Profile, options: &DoctorOptions) 
     let documents = document::without_workload(&objects, &workloads);
 
     let is_asked_for = |name: &str| options.name.as_deref().is_none_or(|wanted| wanted == name);
-    let asked = workloads.iter().filter(|agent| is_asked_for(agent.object.name) || is_asked_for(agent.name));
+    let asked = workloads.iter().filter(|agent| case::names_of(agent, &cluster).any(is_asked_for));
     let mut agents: Vec<_> = asked.map(|agent| causes::examine(&AgentCase::of(agent, &cluster))).collect();
     agents.extend(documents.iter().filter(|it| is_asked_for(it.name)).map(|it| document::examine(it, &cluster)));
     agents.sort_by_cached_key(|agent| (agent.namespace.clone(), agent.name.clone()));

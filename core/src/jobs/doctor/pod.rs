@@ -61,6 +61,11 @@ impl<'t> PodView<'t> {
         self.unready_for() < MINUTE / 2
     }
 
+    /// A new node's drivers and network plugin may come up after its first pods.
+    pub fn is_settling(&self) -> bool {
+        self.unready_for() < 2 * MINUTE
+    }
+
     /// Init containers first.
     pub fn containers(self) -> impl Iterator<Item = ContainerView<'t>> {
         let lists = [("initContainers", "initContainerStatuses"), ("containers", "containerStatuses")];

@@ -4,10 +4,16 @@ use super::injection::TELEMETRY_CONTAINER;
 use super::{identity, quota};
 use crate::jobs::doctor::case::AgentCase;
 use crate::jobs::doctor::cluster::{cite_condition, condition, created};
-use crate::jobs::doctor::words::{between, kubectl, mentions, not_found, shell};
+use crate::jobs::doctor::words::{between, kubectl, mentions, not_found};
 use crate::jobs::doctor::{CauseId, Diagnosis};
+use crate::k8s::names;
+use crate::model::Object;
 use crate::rules;
+use crate::spec::custom;
 use crate::syntax::show;
+
+/// How the name ends of each webhook that Kubewarden registers.
+const KUBEWARDEN: &str = ".kubewarden.admission";
 
 pub(super) fn check(case: &AgentCase<'_>) -> Option<Diagnosis> {
     let (message, evidence) = refusal(case).unzip();
@@ -20,6 +26,14 @@ pub(super) fn check(case: &AgentCase<'_>) -> Option<Diagnosis> {
     let by_account = || identity::find_account(case).is_absent().then(|| identity::own_account_missing(case));
     let diagnosis = by_account().or_else(by_message).or_else(|| quota::check(case))?;
     Some(diagnosis.seen_as("no new pod can be made").citing(evidence))
+}
+
+/// A CronJob or a ScaledJob cannot make its next Job, however the last one went.
+pub(super) fn check_next_run(case: &AgentCase<'_>) -> Option<Diagnosis> {
+    let (message, evidence) =
+        case.makes_runs().then(|| refusal_in_events(case, case.controller, case.maker.map(created)))??;
+    let diagnosis = of_refusal(message, case.agent.namespace()).unwrap_or_else(|| unexplained(case));
+    Some(diagnosis.seen_as("no new Job can be made").citing(evidence))
 }
 
 /// The API server's answer, and where it is recorded. Only a ReplicaSet keeps it in its status.
@@ -35,15 +49,19 @@ fn refusal<'t>(case: &AgentCase<'t>) -> Option<(&'t str, String)> {
         return Some((condition.get("message").text(), cite_condition(holder, condition)));
     }
     let last_pod = case.pods.iter().filter(|pod| case.is_current(pod)).map(|pod| created(pod.object)).max();
-    let of_pods = case.maker.filter(|_| case.lacks_pods()).map(|maker| (maker, last_pod));
-    let of_jobs = (!case.serves()).then(|| (case.controller, case.maker.map(created)));
-    let is_own_run = case.maker.is_some_and(|maker| std::ptr::eq(maker, case.controller));
-    of_pods.into_iter().chain(of_jobs.filter(|_| !is_own_run)).find_map(|(holder, last_made)| {
-        let mut events = case.cluster.events(holder).iter();
-        let event = events.find(|event| matches!(event.reason, "FailedCreate" | "SuccessfulCreate"))?;
-        let stands = event.reason == "FailedCreate" && last_made.is_none_or(|made| made <= event.time);
-        stands.then(|| (event.message, case.cluster.cite(event)))
-    })
+    refusal_in_events(case, case.maker.filter(|_| case.lacks_pods())?, last_pod)
+}
+
+/// The holder's latest try to make something, if that failed and nothing was made after it.
+fn refusal_in_events<'t>(
+    case: &AgentCase<'t>,
+    holder: &Object<'t>,
+    last_made: Option<i64>,
+) -> Option<(&'t str, String)> {
+    let mut events = case.cluster.events(holder).iter();
+    let event = events.find(|it| matches!(it.reason, "FailedCreate" | "KEDAJobCreateFailed" | "SuccessfulCreate"))?;
+    let stands = event.reason != "SuccessfulCreate" && last_made.is_none_or(|made| made <= event.time);
+    stands.then(|| (event.message, case.cluster.cite(event)))
 }
 
 /// What a refusal of the API server means, whatever was refused.
@@ -52,10 +70,13 @@ pub(in crate::jobs::doctor) fn of_refusal(message: &str, namespace: &str) -> Opt
         return Some(webhook_failing(webhook));
     }
     if let Some(webhook) = between(message, "admission webhook \"", "\" denied") {
-        return Some(denied(&format!("the admission webhook {}", show(webhook)), message));
+        // Gatekeeper also begins with a name in brackets, which may be that of one of our rules.
+        let findings = message.split_once("denied the request: ").filter(|_| webhook.ends_with(KUBEWARDEN));
+        let by = format!("the admission webhook {}", show(webhook));
+        return Some(findings.and_then(|(_, findings)| of_findings(&by, findings)).unwrap_or_else(|| denied(&by)));
     }
     if let Some(policy) = between(message, "ValidatingAdmissionPolicy '", "'") {
-        return Some(denied(&format!("ValidatingAdmissionPolicy {}", show(policy)), message));
+        return Some(denied(&format!("ValidatingAdmissionPolicy {}", show(policy))));
     }
     if let Some(level) = between(message, "violates PodSecurity \"", "\"") {
         let explanation = format!("namespace `{namespace}` enforces the Pod Security level {}", show(level));
@@ -85,24 +106,26 @@ fn webhook_failing(webhook: &str) -> Diagnosis {
     ))
 }
 
-/// Our own policy begins each line with a rule's id in brackets.
-fn denied(by: &str, message: &str) -> Diagnosis {
-    let mut ids = message.split('[').filter_map(|rest| rules::find(rest.split_once(']')?.0)).map(|rule| rule.id);
-    match ids.next() {
-        Some(id) => {
-            let explanation = format!("{by} denies it, for breaking the rule `{id}`");
-            let advice = "correct the field that the message names; `plimsoll fix` may do that for you";
-            Diagnosis::new(CauseId::PolicyDenied, explanation, advice).run(format!("plimsoll explain {}", shell(id)))
-        }
-        None => {
-            let advice = "change the pod template as the message asks, or ask that policy's owner for an exception";
-            Diagnosis::new(CauseId::PolicyDenied, format!("{by} denies it"), advice)
-        }
-    }
+/// Our policy and our operator begin each line with a rule's id in brackets.
+pub(in crate::jobs::doctor) fn of_findings(by: &str, findings: &str) -> Option<Diagnosis> {
+    let is_custom = |id: &str| id.strip_prefix(custom::PREFIX).is_some_and(names::LABEL.holds);
+    let named = findings.lines().filter_map(|line| Some(line.strip_prefix('[')?.split_once(']')?.0));
+    let mut ids: Vec<_> = named.filter(|id| rules::find(id).is_some() || is_custom(id)).collect();
+    ids.dedup();
+    let noun = if ids.len() > 1 { "rules" } else { "rule" };
+    let explanation = format!("{by} denies it, for breaking the {noun} `{}`", ids.join("`, `"));
+    let advice = "correct what the message names; `plimsoll check` shows the same in your files";
+    let command = format!("plimsoll explain {}", ids.first()?);
+    Some(Diagnosis::new(CauseId::PolicyDenied, explanation, advice).run(command))
+}
+
+fn denied(by: &str) -> Diagnosis {
+    let advice = "change the pod template as the message asks, or ask that policy's owner for an exception";
+    Diagnosis::new(CauseId::PolicyDenied, format!("{by} denies it"), advice)
 }
 
 fn unexplained(case: &AgentCase<'_>) -> Diagnosis {
-    let explanation = "the API server refuses the pods, for a reason that plimsoll does not know";
+    let explanation = "the API server refuses it, for a reason that plimsoll does not know";
     Diagnosis::new(CauseId::Unknown, explanation, "mend what the message names; the controller then tries again")
         .run(case.kubectl("describe", &[&case.reference()]))
 }

@@ -13,9 +13,14 @@ const MEANINGS: &[Meaning] = &[
         advice: "build the image for the nodes' platform",
     },
     Meaning {
-        signs: &["executable file not found", "unable to start container process", "no command specified"],
+        signs: &["not found in $PATH", ": exec: \"", "no command specified"],
         explanation: "cannot start, since its program is not in the image or may not be run",
         advice: "correct `command`, or the image's entry point",
+    },
+    Meaning {
+        signs: &["error mounting \""],
+        explanation: "cannot start, since the runtime cannot mount one of its volumes",
+        advice: "correct the `mountPath` or `subPath` that the message names",
     },
     Meaning {
         signs: &["Read-only file system"],
@@ -28,7 +33,9 @@ pub(super) fn check<'t>(_: &AgentCase<'t>, container: &ContainerView<'t>) -> Opt
     let is_unstarted = matches!(container.waiting_reason(), "RunContainerError" | "CreateContainerError");
     let end = container.failure();
     let message = end.map(|end| end.get("message").text()).or(is_unstarted.then(|| container.waiting_message()))?;
-    let (what, advice) = match (meaning_of(message, MEANINGS), end.and_then(|end| end.get("exitCode").int())) {
+    // The exit code of a container that never started is the runtime's own.
+    let code = end.filter(|end| end.get("reason").text() != "StartError").and_then(|end| end.get("exitCode").int());
+    let (what, advice) = match (meaning_of(message, MEANINGS), code) {
         (Some(meaning), _) => (meaning.explanation.into(), meaning.advice),
         (_, None) => ("cannot be started by the runtime".into(), "mend what the message names"),
         (_, Some(0)) => {

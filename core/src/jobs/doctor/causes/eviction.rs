@@ -37,7 +37,8 @@ const TAKEN_AWAY: Meaning = Meaning {
 
 pub(super) fn was_evicted(pod: &PodView<'_>) -> bool {
     let reason = pod.status.get("reason").text();
-    let is_by_node = matches!(reason, "Evicted" | "Preempting" | "Terminated") || reason.starts_with("OutOf");
+    let is_by_node =
+        matches!(reason, "Evicted" | "Preempting" | "Terminated" | "NodeShutdown") || reason.starts_with("OutOf");
     pod.phase() == "Failed" && (is_by_node || condition(pod.object, "DisruptionTarget", "True").is_some())
 }
 

@@ -9,18 +9,21 @@ use crate::k8s::{Kind, names};
 use crate::model::{Lookup, Object};
 use crate::spec::{Placeholders, Prerequisite, Profile};
 
+/// Entra ID has no application or managed identity with the client id.
+const NO_SUCH_CLIENT: &str = "AADSTS700016";
+
 /// How the clouds' token services say that they do not take the ServiceAccount's token.
 const DISTRUST: &[&str] = &[
     "No matching federated identity record",
     "AADSTS70021",
     "AADSTS70025",
-    "AADSTS700016",
+    NO_SUCH_CLIENT,
     "Not authorized to perform sts:AssumeRoleWithWebIdentity",
     "InvalidIdentityToken",
     "IAM role must be associated with service account",
     "no service account role association",
     "iam.serviceAccounts.getAccessToken",
-    "unable to fetch identitybindingtoken",
+    "could not get idbindtoken token",
 ];
 
 /// The same from a store that has a login of its own.
@@ -37,6 +40,7 @@ const NO_CREDENTIALS: &[&str] = &[
     "NoCredentialProviders",
     "Could not load credentials",
     "failed to refresh cached credentials",
+    "default credentials were not found",
 ];
 
 fn account_name<'t>(case: &AgentCase<'t>) -> &'t str {
@@ -103,6 +107,11 @@ pub(super) fn of_message(case: &AgentCase<'_>, message: &str) -> Option<Diagnosi
         || (mentions(message, &["failed to login"]) && mentions(message, &["permission denied"]))
     {
         return Some(distrusted(case.agent.profile.secret_store(), store::prerequisites(case, &[]).pop()));
+    }
+    if mentions(message, &[NO_SUCH_CLIENT]) {
+        let explanation = "the tenant has no identity with the client id that the pod signs in with";
+        let advice = "correct the client id and the tenant id, on the ServiceAccount and in the SecretProviderClass";
+        return unbound(case).or_else(|| Some(Diagnosis::new(CauseId::FederationMissing, explanation, advice)));
     }
     let cloud = Some(case.agent.profile.identity.row().cloud).filter(|it| !it.is_empty()).unwrap_or("the cloud");
     mentions(message, DISTRUST).then(|| unbound(case).unwrap_or_else(|| distrusted(cloud, trust(case))))

@@ -44,24 +44,18 @@ const MEANINGS: &[Meaning] = &[
         explanation: "the node's disk is full",
         advice: "give the nodes larger disks",
     },
+    Meaning {
+        signs: &["Source image rejected", "SignatureValidationFailed"],
+        explanation: "the node's policy on signatures rejects it",
+        advice: "sign the image as that policy asks",
+    },
     // A runtime that is told "not found" with a login tries again without, and reports both answers.
     Meaning {
         signs: &["code = NotFound", "manifest unknown", "name unknown", ": not found"],
         explanation: "the registry has no such image or tag",
         advice: "push it, or correct `image`",
     },
-    Meaning {
-        signs: &[
-            "unauthorized",
-            "403 Forbidden",
-            "denied",
-            "authorization failed",
-            "authentication required",
-            "no basic auth",
-        ],
-        explanation: "the registry refuses the node, or hides that there is no such repository",
-        advice: "check the name; then let the nodes' identity pull from the registry, or name a login in `imagePullSecrets`",
-    },
+    REFUSED,
     Meaning {
         signs: &["x509:", "HTTP response to HTTPS client"],
         explanation: "the node does not trust the registry's certificate",
@@ -73,6 +67,19 @@ const MEANINGS: &[Meaning] = &[
         advice: "check the registry's name, and the nodes' DNS, proxy and firewall",
     },
 ];
+
+const REFUSED: Meaning = Meaning {
+    signs: &[
+        "unauthorized",
+        "403 Forbidden",
+        "denied",
+        "authorization failed",
+        "authentication required",
+        "no basic auth",
+    ],
+    explanation: "the registry refuses the node, or hides that there is no such repository",
+    advice: "check the name; then let the nodes' identity pull from the registry, or name a login in `imagePullSecrets`",
+};
 
 const UNNAMED: Meaning = Meaning {
     signs: &[],
@@ -101,7 +108,9 @@ pub(super) fn check<'t>(case: &AgentCase<'t>, container: &ContainerView<'t>) -> 
     let found = unnamed.or(by_status).or_else(|| meaning(event?.message)).unwrap_or(&UNEXPLAINED);
     let explanation = format!("the image cannot be pulled: {}", found.explanation);
     let symptom = format!("{}, with the image {}", container.pod.symptom(), show(image));
-    let no_login = container.pod.event(&["FailedToRetrieveImagePullSecret"]);
+    // The kubelet warns of a missing login even where the registry wants none.
+    let may_need_login = [REFUSED.signs, UNEXPLAINED.signs].contains(&found.signs) && unnamed.is_none();
+    let no_login = container.pod.event(&["FailedToRetrieveImagePullSecret"]).filter(|_| may_need_login);
     let advice = if no_login.is_some() {
         "create the Secret that `imagePullSecrets` names, in this namespace"
     } else {

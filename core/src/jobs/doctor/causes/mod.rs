@@ -17,7 +17,7 @@ mod secrets;
 mod store;
 mod unknown;
 
-pub(super) use admission::of_refusal;
+pub(super) use admission::{of_findings, of_refusal};
 pub(super) use identity::account_missing;
 pub(super) use secrets::store_fault;
 pub(super) use store::{class_missing, driver_missing};
@@ -40,6 +40,10 @@ const OF_CONTAINER: [ContainerCheck; 6] =
 
 pub(super) fn examine(case: &AgentCase<'_>) -> AgentCheckup {
     let mut found = if case.rest.is_some() { Vec::new() } else { of_workload(case) };
+    found.splice(0..0, admission::check_next_run(case));
+    if found.is_empty() {
+        found.extend(unknown::check_scaler(case));
+    }
     found.extend(document::behind(case.agent.object, case.cluster).and_then(document::unapplied));
     let mut diagnoses: Vec<Diagnosis> = Vec::new();
     for diagnosis in found {

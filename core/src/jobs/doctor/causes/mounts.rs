@@ -15,8 +15,13 @@ use crate::syntax::{Node, show};
 const VAGUE: &[&str] =
     &["Unable to attach or mount volumes", "failed to sync secret cache", "failed to sync configmap cache"];
 
+/// These pass by themselves on a node that has just joined, or while another node lets a volume go.
+const PASSING: &[&str] =
+    &["not found in the list of registered CSI drivers", "error connecting to provider", "Multi-Attach error"];
+
 pub(super) fn check<'t>(case: &AgentCase<'t>, pod: &PodView<'t>) -> Option<Diagnosis> {
     let failures = pod.events.iter().filter(|event| matches!(event.reason, "FailedMount" | "FailedAttachVolume"));
+    let failures = failures.filter(|event| !(pod.is_settling() && mentions(event.message, PASSING)));
     let mut failures = failures.filter(|event| is_still_preparing(pod, event.time) && !was_attached_since(pod, event));
     let vague = failures.clone().next().filter(|_| pod.unready_for() > PATIENCE);
     let of_event = |event: &EventView<'t>| of_message(case, pod, event.message).citing(case.cluster.cite(event));

@@ -23,17 +23,31 @@ pub(super) fn check_kill<'t>(case: &AgentCase<'t>, container: &ContainerView<'t>
         container.events("Killing").filter(|it| SIGNALLED.contains(&code) || is_of_last_run(it)).find_map(|it| {
             ["liveness", "startup"].into_iter().find(|kind| it.message.contains(&format!("failed {kind} probe")))
         });
-    // The kubelet sends only so many events for a pod, and they expire. A program may also leave cleanly on SIGTERM.
-    let by_status = || {
-        ["startup", "liveness"].into_iter().find(|kind| {
-            let has_failed = failure_event(container, kind).is_some();
-            let probe = probe_of(container, kind);
-            let had_time = probe.exists() && lifetime(end).is_some_and(|ran| ran >= allowance(probe) - period(probe));
-            (has_failed && code == 0) || ((has_failed || had_time) && SIGNALLED.contains(&code))
-        })
+    let had_time = |kind: &&str| {
+        let probe = probe_of(container, kind);
+        probe.exists() && lifetime(end).is_some_and(|ran| ran >= allowance(probe) - period(probe))
     };
-    let kind = by_event.or_else(by_status)?;
-    Some(diagnose(case, container, kind, ", so the kubelet restarts it").citing(container.cite_end(end)))
+    // A liveness probe runs only once the startup probe has passed. A program may also leave cleanly on SIGTERM.
+    let by_failure = || {
+        let mut failed = ["liveness", "startup"].into_iter().filter(|kind| failure_event(container, kind).is_some());
+        failed.find(|kind| SIGNALLED.contains(&code) || (code == 0 && had_time(kind)))
+    };
+    // The kubelet sends only so many events for a pod, and they expire.
+    let by_time = || {
+        let grace = setting(container.pod.spec, "terminationGracePeriodSeconds", 30);
+        let startup = probe_of(container, "startup");
+        let had_started = lifetime(end).is_some_and(|ran| ran > allowance(startup) + period(startup) + grace);
+        ["startup", "liveness"]
+            .into_iter()
+            .skip(had_started.into())
+            .find(had_time)
+            .filter(|_| SIGNALLED.contains(&code))
+    };
+    let (kind, consequence) = match by_event.or_else(by_failure) {
+        Some(kind) => (kind, ", so the kubelet restarts it"),
+        None => (by_time()?, ", to judge by how it was killed; no event confirms that"),
+    };
+    Some(diagnose(case, container, kind, consequence).citing(container.cite_end(end)))
 }
 
 pub(super) fn check_readiness<'t>(case: &AgentCase<'t>, container: &ContainerView<'t>) -> Option<Diagnosis> {

@@ -6,7 +6,8 @@ use crate::jobs::doctor::{CauseId, Diagnosis};
 use crate::k8s::quantity;
 use crate::syntax::{Node, show};
 
-const LIMIT_RANGE: &[&str] = &["usage per Container is", "usage per Pod is", "limit to request ratio per"];
+const LIMIT_RANGE: &[&str] =
+    &["usage per Container is", "usage per Pod is", "usage per PersistentVolumeClaim is", "limit to request ratio per"];
 
 pub(super) fn of_refusal(message: &str, namespace: &str) -> Option<Diagnosis> {
     if let Some(quota) = between(message, "exceeded quota: ", ",") {
@@ -16,6 +17,11 @@ pub(super) fn of_refusal(message: &str, namespace: &str) -> Option<Diagnosis> {
         let explanation = format!("ResourceQuota {} wants requests or limits that a container lacks", show(quota));
         let advice = "set those that the message lists, on init containers and injected ones too, or give the \
                       namespace a LimitRange with defaults";
+        return Some(Diagnosis::new(CauseId::Quota, explanation, advice));
+    }
+    if mentions(message, &["insufficient quota to "]) {
+        let explanation = format!("namespace `{namespace}` lacks a ResourceQuota that the cluster demands for it");
+        let advice = "add one for the scope or resource that the message names, or do without that `priorityClassName`";
         return Some(Diagnosis::new(CauseId::Quota, explanation, advice));
     }
     mentions(message, LIMIT_RANGE).then(|| {

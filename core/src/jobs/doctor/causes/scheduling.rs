@@ -14,6 +14,7 @@ const OF_VOLUMES: &[&str] = &[
     "available persistent volumes to bind",
     "no available volume zone",
     "exceed max volume count",
+    "non-existent pv(s)",
     "did not have enough free storage",
 ];
 
@@ -89,7 +90,7 @@ pub(super) fn check_network<'t>(case: &AgentCase<'t>, pod: &PodView<'t>) -> Opti
     let event = pod.event(&["FailedCreatePodSandBox"]).filter(|event| mounts::is_still_preparing(pod, event.time))?;
     let signs =
         ["failed to assign an IP address", "no IP addresses available", "No available addresses", "not enough IPs"];
-    mentions(event.message, &signs).then(|| {
+    (!pod.is_settling() && mentions(event.message, &signs)).then(|| {
         let advice = "give the pods' subnet more addresses, or add a node in another";
         Diagnosis::new(CauseId::NoRoom, "the node has no IP address left for the pod", advice)
             .citing(case.cluster.cite(&event))

@@ -22,7 +22,8 @@ pub(super) enum StoreAnswer {
     Withheld,
 }
 
-/// The first that fits. A firewall's refusal also says "Forbidden".
+/// The first that fits. A firewall's refusal also says "Forbidden", and the GCP provider calls any failed sign-in
+/// "PermissionDenied".
 const ANSWERS: [(StoreAnswer, &[&str]); 5] = [
     (StoreAnswer::Unreachable, &["ForbiddenByFirewall", "ForbiddenByConnection", "Client address is not", "is sealed"]),
     (
@@ -38,8 +39,8 @@ const ANSWERS: [(StoreAnswer, &[&str]); 5] = [
             "Code: 404",
         ],
     ),
-    (StoreAnswer::Forbidden, &["Forbidden", "AccessDenied", "PermissionDenied", "permission denied", "not authorized"]),
     (StoreAnswer::Unreachable, UNREACHABLE),
+    (StoreAnswer::Forbidden, &["Forbidden", "AccessDenied", "PermissionDenied", "permission denied", "not authorized"]),
     (
         StoreAnswer::Withheld,
         &["Failed to fetch secret from all regions", "Failed to fetch parameters from all regions"],
@@ -82,6 +83,14 @@ pub(super) fn mount_fault<'t>(case: &AgentCase<'t>, volume: Node<'t>, message: &
     if let Some(provider) = between(message, "error connecting to provider \"", "\"") {
         let explanation = format!("the driver's provider {} does not run on the pod's node", show(provider));
         return fault(&explanation, "install it, and have its DaemonSet tolerate that node's taints");
+    }
+    if mentions(message, &["ensure tokenRequests"]) {
+        let advice = "install the driver with `tokenRequests` for the audience that its provider needs";
+        return fault("the driver does not pass the pod's token on to its provider", advice).run(kubectl(
+            "",
+            "describe csidriver",
+            &[volume.at("csi.driver").text()],
+        ));
     }
     if let Some(wrong) = class.and_then(|class| profile.secrets.source().faults(class.root, profile).into_iter().next())
     {

@@ -37,6 +37,14 @@ pub(super) fn check(case: &AgentCase<'_>) -> Option<Diagnosis> {
     Some(diagnosis.run(case.kubectl("describe", &[&case.reference()])).citing(evidence))
 }
 
+/// KEDA starts no Job while it cannot read a ScaledJob's triggers.
+pub(super) fn check_scaler(case: &AgentCase<'_>) -> Option<Diagnosis> {
+    let unready = condition(case.controller, "Ready", "False").filter(|_| case.makes_runs())?;
+    let explanation = format!("the {} says that it is not ready", case.controller.kind_name);
+    let diagnosis = Diagnosis::new(CauseId::Unknown, explanation, READ_ON).seen_as("no new Job may be started");
+    Some(diagnosis.run(case.kubectl("describe", &[&case.reference()])).citing(cite_condition(case.controller, unready)))
+}
+
 /// Only a pod shows that it was not injected, and only an event tells a pod that is starting from one that is stuck.
 fn why_untold<'t>(case: &AgentCase<'t>) -> Option<&'t WhyUnread> {
     let is_waiting = case.lacks_pods() || case.live_pods().any(|pod| pod.phase() == "Pending");
