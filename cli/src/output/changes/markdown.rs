@@ -14,7 +14,7 @@ const UNFOLDED: usize = 30;
 
 pub fn comment(outline: &Outline) -> String {
     let mut comment = Comment { text: String::new(), left_out: 0 };
-    comment.add(format!("## What this changes\n\n{}\n", phrase(&outline.summary)));
+    comment.add(format!("## {}\n\n{}\n", outline.title, phrase(&outline.summary)));
     if !outline.review.is_empty() {
         comment.add("\n### Look at this first\n\n".into());
         comment.add_folding(outline.review.iter().map(|one| vec![point(one)]).collect(), "point");

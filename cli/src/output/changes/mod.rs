@@ -2,7 +2,10 @@
 
 mod markdown;
 mod outline;
+mod phrase;
+mod review;
 mod subjects;
+mod summary;
 mod terminal;
 
 use anyhow::Result;

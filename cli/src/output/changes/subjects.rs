@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use plimsoll_core::changes::ChangeSubject;
 
-use super::outline::{Phrase, words};
+use super::phrase::{Phrase, words};
 use crate::output::count;
 use crate::output::table::Cell;
 
