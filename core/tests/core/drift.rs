@@ -156,7 +156,11 @@ fn replicas_are_no_drift_while_something_scales_the_workload() {
         scaler("keda.sh/v1alpha1", "ScaledObject", "scaleTargetRef"),
         scaler("flagger.app/v1beta1", "Canary", "targetRef"),
     ] {
-        assert_eq!(lines(&drift(&objects(), &cluster(&[&live[..], &[scaler]].concat()))), NONE);
+        let mut all = [&live[..], std::slice::from_ref(&scaler)].concat();
+        assert_eq!(lines(&drift(&objects(), &cluster(&all))), NONE);
+        all[1]["spec"]["replicas"] = 0.into();
+        let stays_down = scaler["kind"] == "HorizontalPodAutoscaler";
+        assert_eq!(lines(&drift(&objects(), &cluster(&all))), Vec::from_iter(stays_down.then_some("replicas: 0 to 1")));
     }
     assert_eq!(lines(&drift(&objects(), &cluster(&live))), ["replicas: 4 to 1"]);
     let unread = cluster(&live).without(&ApiResource::AUTOSCALERS, WhyUnread::Unreachable("timeout".into()));

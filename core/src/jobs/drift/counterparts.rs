@@ -124,7 +124,19 @@ impl<'s> Counterparts<'s> {
     }
 
     fn project(&self, live: &LiveObject, written: &Value) -> Value {
+        // A HorizontalPodAutoscaler never stops a workload, and does not start one that someone has stopped. KEDA does both.
+        let has_minimum = |scaler: &&LiveObject| {
+            scaler.kind == ApiResource::AUTOSCALERS.kind
+                && !scaler
+                    .root()
+                    .at("metadata.ownerReferences")
+                    .items()
+                    .any(|it| it.get("kind").text() == "ScaledObject")
+                && scaler.root().at("spec.minReplicas").int() != Some(0)
+        };
+        let is_stopped = live.root().at("spec.replicas").int() == Some(0);
         let scaled = match self.snapshot.why_unread(&ApiResource::AUTOSCALERS, live.namespace()) {
+            _ if is_stopped && self.scalers_of(live).iter().all(has_minimum) => Scaled::No,
             _ if !self.scalers_of(live).is_empty() => Scaled::Automatically,
             None | Some(WhyUnread::NotInstalled) => Scaled::No,
             Some(_) => Scaled::Unknown,
