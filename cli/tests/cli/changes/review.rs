@@ -181,3 +181,27 @@ fn no_format_shows_a_secret_old_or_new() {
     project.git("commit --quiet --allow-empty --message=a");
     assert_hidden("nothing");
 }
+
+#[test]
+fn a_secret_is_withheld_in_any_kind_of_object_or_file() {
+    let secret = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData";
+    let (custom, map) = ("apiVersion: example.com/v1\nkind: Database\nspec", "apiVersion: v1\nkind: ConfigMap\ndata");
+    for (start, rest) in [
+        (custom, "{password: {value: @}}".to_owned()),
+        (custom, "{credentials: {admin: @}}".into()),
+        (custom, "{passwords: [@]}".into()),
+        (custom, "{params: [{key: password, value: @}]}".into()),
+        (map, r#"{a: "api_keys:\n- @\n"}"#.into()),
+        (map, r#"{a: "port 1\nrequirepass @\n"}"#.into()),
+        (map, r#"{a: "machine a login b password @\n"}"#.into()),
+        (map, format!("{{X: @}}\n{secret}: {{url: 'postgres://u:@%h/d'}}")),
+        (map, format!("{{X: @}}\n{secret}: {{.env: \"A=b\\nDB_PASSWORD=@\\n\"}}")),
+    ] {
+        let text =
+            |word: &str| format!("metadata: {{name: a}}\n{start}: {}\n", rest.replace('@', word).replace('%', "@"));
+        let project = Project::new();
+        let added = project.commit().write("a.yaml", &text("horse-one")).diff_json().to_string();
+        let changed = project.commit().write("a.yaml", &text("horse-two")).diff_json().to_string();
+        assert!(changed.contains("***") && !changed.contains("horse") && !added.contains("horse"), "{rest}: {changed}");
+    }
+}

@@ -185,3 +185,23 @@ fn a_new_sidecar_is_told_with_its_image_and_its_secrets() {
     assert!(diff.contains("image: image of container proxy added as proxy:1"), "{diff}");
     assert!(project.review().iter().any(|line| line.starts_with("New secret") && line.contains("billing")), "{diff}");
 }
+
+#[test]
+fn all_that_a_document_renders_to_is_compared() {
+    let project = Project::new();
+    let agent =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/agents/memory.yaml")).unwrap();
+    project.remove("k8s").write("memory.yaml", &agent).commit().edit("memory.yaml", "20Gi", "20480Mi");
+    assert_eq!(project.diff(), NOTHING);
+    let diff = project.write("plimsoll.yaml", "defaults: {port: 9000}").diff();
+    assert!(diff.contains("network: Service memory-headless spec.ports[http].port 8000 to 9000"), "{diff}");
+}
+
+#[test]
+fn an_agent_does_not_get_the_objects_of_its_copy_in_another_folder() {
+    let project = Project::new();
+    project.write("dev/configmap.yaml", &project.read(CONFIG));
+    project.write("dev/deployment.yaml", &project.read(WORKLOAD).replace("environment=prod", "environment=dev"));
+    let diff = project.commit().remove(CONFIG).diff();
+    assert!(diff.contains("decomposer in prod: ") && diff.contains("settings: PORT removed, was 8000"), "{diff}");
+}

@@ -17,7 +17,7 @@ const UNORDERED_IN_KNOWN_KINDS: &str = "add apiGroups data drop egress from host
 const KNOWN_GROUPS: &str = "networking.k8s.io rbac.authorization.k8s.io gateway.networking.k8s.io secrets-store.csi.x-k8s.io \
     external-secrets.io keda.sh";
 /// The keys that tell the items of a list apart, with the best first.
-pub(super) const ITEM_KEYS: [&str; 4] = ["mountPath", "name", "secretKey", "secretName"];
+pub(super) const ITEM_KEYS: [&str; 5] = ["mountPath", "name", "secretKey", "secretName", "key"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum FieldStep {
@@ -131,15 +131,21 @@ impl DeltaWalk {
         (holds_quantities(self.key(1)) || self.key(0) == "sizeLimit") && before.is_some() && before == after
     }
 
-    /// A variable is one thing, and so is any new item but a container. An empty selector or `emptyDir` says something too.
+    /// A variable is one thing, and so is any new item but a container.
     fn is_told_whole(&self, before: &Value, after: &Value) -> bool {
         let is_item = matches!(self.path.last(), Some(FieldStep::Item(_)));
         let is_new_or_gone = before.is_null() || after.is_null();
         let is_empty = [before, after].iter().any(|value| value.as_object().is_some_and(|map| map.is_empty()));
         match is_item {
             true => self.key(1) == "env" || (is_new_or_gone && !self.key(1).ends_with("ontainers")),
-            false => is_new_or_gone && is_empty && (self.key(0) == "emptyDir" || self.key(0).ends_with("elector")),
+            false => is_new_or_gone && is_empty && self.may_be_empty_on_purpose(),
         }
+    }
+
+    /// An empty selector selects all, and in a kind that is not known `{}` may well switch something on.
+    fn may_be_empty_on_purpose(&self) -> bool {
+        let is_metadata = self.path.iter().any(|step| step.text() == "metadata");
+        self.key(0) == "emptyDir" || self.key(0).ends_with("elector") || (!self.is_known_kind && !is_metadata)
     }
 
     fn lists(&mut self, before: &[Value], after: &[Value]) {
@@ -246,6 +252,8 @@ mod tests {
         let limits = |memory: &str| json!({"limits": {"memory": memory}, "data": {"SIZE": memory}});
         assert_eq!(paths(limits("1Gi"), limits("1024Mi")), ["data.SIZE"]);
         assert!(paths(json!({"labels": {}, "env": [], "a": null}), json!({})).is_empty());
+        let issuer = |spec: Value| json!({"apiVersion": "cert-manager.io/v1", "spec": spec});
+        assert_eq!(paths(issuer(json!({})), issuer(json!({"selfSigned": {}}))), ["spec.selfSigned"]);
         assert_eq!(paths(json!({}), json!({"namespaceSelector": {}})), ["namespaceSelector"]);
     }
 }

@@ -16,6 +16,7 @@ mod random;
 mod reach;
 mod report;
 mod restart;
+mod secrecy;
 mod shown;
 mod side;
 mod subject;

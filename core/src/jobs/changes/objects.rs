@@ -42,7 +42,8 @@ fn either<'a>([before, after]: [&'a Value; 2], pointer: &str) -> &'a str {
 pub(super) fn between<'a>(before: Option<&'a Deployable>, after: &'a Deployable) -> Vec<ObjectDelta<'a>> {
     let (old, is_rendered) = (before.map_or(&[][..], |it| &it.objects), before.is_none_or(|it| it.pod.is_some()));
     // Where one side could not be rendered, only what was written can be compared.
-    if let Some(both) = before.and_then(written).zip(written(after)).filter(|_| !is_rendered || after.pod.is_none()) {
+    let has_unrendered = before.into_iter().chain([after]).any(Deployable::is_unrendered);
+    if let Some(both) = before.and_then(written).zip(written(after)).filter(|_| has_unrendered) {
         return ObjectDelta::all(both.into(), deltas(both.0, both.1));
     }
     let first = [old, &after.objects].map(|objects| objects.first().unwrap_or(&Value::Null));
@@ -59,7 +60,7 @@ pub(super) fn between<'a>(before: Option<&'a Deployable>, after: &'a Deployable)
             found.extend(ObjectDelta::all(objects, in_other(objects)));
         }
     }
-    found.extend(in_documents(before, after));
+    found.extend(after.pod.iter().flat_map(|_| in_documents(before, after)));
     found.retain(|one| !is_checksum(&one.delta));
     found
 }
@@ -71,7 +72,7 @@ fn same_object<'a>() -> [PairKey<&'a Value>; 2] {
 
 /// The Agent or Pipeline that something stands for.
 fn written(one: &Deployable) -> Option<&Value> {
-    one.document.as_ref().or(one.objects.first().filter(|_| one.pod.is_none()))
+    one.document.as_ref().or(one.objects.first().filter(|_| one.is_unrendered()))
 }
 
 /// The pod template is compared by itself, since another kind of workload has it in another place.

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::ProfileChange;
 use super::delta::{FieldDelta, FieldStep, deltas, path_text};
-use super::shown::Withholding;
+use super::secrecy::Withholding;
+use super::shown;
 use crate::engine::RuleSet;
 use crate::k8s::defaults::is_among;
 use crate::spec::Profile;
@@ -53,7 +54,7 @@ fn changes(old: &Profile, new: &Profile, file: &str) -> Vec<ProfileChange> {
     let none = BTreeSet::new();
     let withholding = Withholding::new(&none, [].into_iter());
     let change = |delta: FieldDelta| {
-        let [before, after] = withholding.values("", &delta);
+        let [before, after] = shown::values("", &delta, &withholding);
         ProfileChange { file: file.into(), field: path_text(&delta.path), before, after, weaker: is_weaker(&delta) }
     };
     let mut found = deltas(&before, &after);

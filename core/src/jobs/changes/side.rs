@@ -8,17 +8,16 @@ use super::ChangeSubject;
 use super::companions::Companions;
 use super::pod::{AgentPod, mark_late_variables};
 use super::random::RandomText;
+use super::secrecy::secret_values;
 use crate::engine::RuleSet;
 use crate::jobs::fleet;
 use crate::judge::document::{self, Depth};
 use crate::k8s::Kind;
 use crate::model::{AgentContext, Object, Workload, without_hash};
 use crate::parallel::map_each;
-use crate::secrets::{decoded, in_secret_entry};
 use crate::spec::standard::Attribute;
-use crate::spec::{Destination, Document, Profile};
+use crate::spec::{API_VERSION, Destination, Document, Profile};
 use crate::store::Source;
-use crate::syntax::Node;
 use crate::trace::ORIGIN;
 use crate::unit::{CheckOptions, FileResolver, Origin, Unit, with_objects};
 use crate::verdict::{ObjectId, Verdict};
@@ -49,6 +48,13 @@ pub(in crate::jobs) struct Deployable {
     /// Its deployer deletes an object that cannot be changed, and makes it anew.
     pub is_forced: bool,
     pub id: ObjectId,
+}
+
+impl Deployable {
+    /// Whether it is an Agent or a Pipeline of which only what is written is known.
+    pub(super) fn is_unrendered(&self) -> bool {
+        self.objects.first().is_some_and(|object| object["apiVersion"] == API_VERSION)
+    }
 }
 
 /// Where the objects at hand come from.
@@ -239,15 +245,4 @@ impl<'t> SideReader<'_, 't> {
 fn stems<'t>(files: &FileResolver<'t>) -> HashMap<&'t str, &'t str> {
     let generated = files.objects.iter().filter(|object| matches!(object.kind, Some(Kind::ConfigMap | Kind::Secret)));
     generated.map(|object| (object.name, without_hash(object.name))).filter(|(name, stem)| name != stem).collect()
-}
-
-/// A host, a port and a user's name are often kept beside the password, and are no secret where else they stand.
-fn secret_values<'t>(files: &FileResolver<'t>) -> impl Iterator<Item = String> {
-    let secrets = files.objects.iter().filter(|object| object.kind == Some(Kind::Secret));
-    let values = secrets.flat_map(|it| ["data", "stringData"].map(|key| it.root.get(key).entries())).flatten();
-    let forms = |entry: Node<'_>| {
-        let plain = if entry.parent().key() == "data" { decoded(entry.text()) } else { entry.text().into() };
-        in_secret_entry(entry.key(), &plain).then(|| [entry.text().to_owned(), plain.trim().to_owned()])
-    };
-    values.filter_map(forms).flatten()
 }

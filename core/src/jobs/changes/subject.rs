@@ -6,7 +6,8 @@ use super::grouping::SubjectChanges;
 use super::objects::{self, ObjectDelta};
 use super::pod::AgentPod;
 use super::restart::StartupChange;
-use super::shown::{self, Withholding};
+use super::secrecy::Withholding;
+use super::shown;
 use super::side::Deployable;
 use super::topics::FieldNamer;
 use super::{ChangeStatus, ChangeSubject, FieldChange, Restart, ReviewReason, Topic, immutable};
@@ -57,7 +58,8 @@ fn in_words(found: &[ObjectDelta<'_>], sides: &[&Deployable], secrets: &BTreeSet
             _ => format!("{kind} {name}"),
         };
         let namer = FieldNamer { object: &object, kind, name, pods: &pods, template_depth: one.template_depth };
-        let ((topic, field), [before, after]) = (namer.name_of(&one.delta), withholding.values(kind, &one.delta));
+        let ((topic, field), [before, after]) =
+            (namer.name_of(&one.delta), shown::values(kind, &one.delta, &withholding));
         let review = match topic {
             _ if !is_forced && immutable::is_refused(one.objects[0], one.objects[1], &one.delta) => {
                 Some(ReviewReason::Immutable)
@@ -111,7 +113,7 @@ fn template_of_job(before: &Deployable, after: &Deployable, found: &[ObjectDelta
 
 fn restart(before: &Deployable, after: &Deployable, found: &[ObjectDelta<'_>]) -> Option<Restart> {
     let (Some(old), Some(new)) = (&before.pod, &after.pod) else {
-        return (before.pod.is_some() || after.pod.is_some() || after.document.is_some()).then_some(Restart::Unknown);
+        return (before.is_unrendered() || after.is_unrendered()).then_some(Restart::Unknown);
     };
     let is_content = |one: &ObjectDelta<'_>| one.delta.path.first().is_some_and(|step| step.text() != "metadata");
     let is_read_at_start = |one: &ObjectDelta<'_>| match one.kind() {
