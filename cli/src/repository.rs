@@ -100,6 +100,10 @@ impl Repository for Disk {
         walk.standard_filters(false).filter_entry(move |entry| {
             entry.file_name().to_str().is_some_and(|name| is_searched(name) && !is_output(entry, name))
         });
+        // Several threads take a millisecond to agree that they are done, which is more than one needs for a chart.
+        if !self.tops.contains(Path::new(folder)) {
+            walk.threads(1);
+        }
         let (sender, entries) = mpsc::channel();
         walk.build_parallel()
             .run(|| Box::new(|entry| sender.send(entry).map_or(WalkState::Quit, |()| WalkState::Continue)));
