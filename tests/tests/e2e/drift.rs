@@ -233,19 +233,15 @@ fn each_change_by_hand_shows_as_just_that() {
             &remove("containers/0/resources/limits"),
             &["cpu limit: nothing to 500m", "memory limit: nothing to 1Gi", "size: custom to standard"],
         ),
-        (
-            "autoscaled",
-            "autoscale deployment/@ --min=2 --max=4",
-            &["HorizontalPodAutoscaler metadata.name: {name} to nothing"],
-        ),
+        ("autoscaled", "autoscale deployment/@ --min=2 --max=4", &["HorizontalPodAutoscaler: {name} to nothing"]),
         (
             "serviceless",
             "delete service/@",
             &[
+                "Service: nothing to {name}",
                 "Service spec.ports[http]: nothing to {port: 80, protocol: TCP, targetPort: 8000}",
                 "Service spec.selector.app: nothing to {name}",
                 "Service spec.type: nothing to ClusterIP",
-                "Service metadata.name: nothing to {name}",
             ],
         ),
         ("deleted", "delete deployment/@", &["added"]),
