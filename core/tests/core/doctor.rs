@@ -507,6 +507,17 @@ fn a_pod_that_no_node_takes_is_told_by_the_nearest_miss() {
 }
 
 #[test]
+fn an_unbound_claim_is_a_fault_once_the_pod_has_waited_for_a_while() {
+    let message = "0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims.";
+    for (minutes, causes) in [(0, &[][..]), (5, &["volume"])] {
+        let refused =
+            json!({"type": "PodScheduled", "status": "False", "message": message, "lastTransitionTime": ago(minutes)});
+        let unscheduled = (Value::Null, json!({"conditions": [refused]}));
+        assert_eq!(azure().edit("Pod", |pod| (pod["spec"]["nodeName"], pod["status"]) = unscheduled).causes(), causes);
+    }
+}
+
+#[test]
 fn a_rollout_is_followed_to_its_pods() {
     let stage = azure().ending(1, "Error", "");
     let stage = stage

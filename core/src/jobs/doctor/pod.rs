@@ -52,7 +52,9 @@ impl<'t> PodView<'t> {
 
     /// Seconds since it was last ready, or else since it was made.
     pub fn unready_for(&self) -> i64 {
-        let changed = condition(self.object, "Ready", "False").and_then(|it| time::of(it.get("lastTransitionTime")));
+        // A pod that has no node has no condition `Ready`.
+        let unmet = ["Ready", "PodScheduled"].into_iter().find_map(|kind| condition(self.object, kind, "False"));
+        let changed = unmet.and_then(|it| time::of(it.get("lastTransitionTime")));
         self.now - changed.or_else(|| time::of(self.status.get("startTime"))).unwrap_or_else(|| created(self.object))
     }
 
