@@ -267,23 +267,27 @@ impl Cluster {
 
     /// Installs a CRD with no schema, which stands in for another project's.
     pub fn add_definition(&self, api_version: &str, kind: &str) {
+        self.apply(&Self::definition(api_version, kind, "Namespaced").to_string()).ok();
+        self.wait_until_served(api_version, kind);
+    }
+
+    /// Such a CRD. `scope` is `Namespaced` or `Cluster`.
+    pub fn definition(api_version: &str, kind: &str, scope: &str) -> Value {
         let (group, version) = api_version.split_once('/').expect("a group");
         let collection = Api::collection(api_version, kind, "");
         let plural = collection.rsplit('/').next().unwrap_or_default();
         let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-        let crd = json!({
+        json!({
             "apiVersion": "apiextensions.k8s.io/v1",
             "kind": "CustomResourceDefinition",
             "metadata": {"name": format!("{plural}.{group}")},
             "spec": {
                 "group": group,
-                "scope": "Namespaced",
+                "scope": scope,
                 "names": {"kind": kind, "plural": plural},
                 "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
             },
-        });
-        self.apply(&crd.to_string()).ok();
-        self.wait_until_served(api_version, kind);
+        })
     }
 
     /// Until kubectl finds the kind.

@@ -1,7 +1,6 @@
 //! Reading, changing and storing objects as JSON.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
+use jiff::Timestamp;
 use plimsoll_tests::Api;
 use serde_json::Value;
 
@@ -36,7 +35,7 @@ pub fn fill(value: &Value, placeholder: &str, with: &str) -> Value {
     serde_json::from_str(&value.to_string().replace(placeholder, with)).unwrap()
 }
 
-fn collection(object: &Value) -> String {
+pub fn collection(object: &Value) -> String {
     let namespace = text(&object["metadata"]["namespace"]);
     Api::collection(text(&object["apiVersion"]), text(&object["kind"]), namespace).replace("namespaces//", "")
 }
@@ -57,19 +56,6 @@ pub fn store(api: &Api, object: &Value) -> Value {
 
 /// The time so many seconds ago, with the microseconds that a Lease needs.
 pub fn ago(seconds: u64) -> String {
-    let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs() - seconds;
-    let (mut year, mut month, mut day) = (1970, 1, time / 86_400);
-    loop {
-        let length = match month {
-            2 if year % 4 == 0 => 29,
-            2 => 28,
-            4 | 6 | 9 | 11 => 30,
-            _ => 31,
-        };
-        if day < length {
-            let (hour, minute, second) = (time / 3600 % 24, time / 60 % 60, time % 60);
-            return format!("{year}-{month:02}-{:02}T{hour:02}:{minute:02}:{second:02}.000000Z", day + 1);
-        }
-        (year, month, day) = (year + month / 12, month % 12 + 1, day - length);
-    }
+    let time = Timestamp::from_second(Timestamp::now().as_second() - i64::try_from(seconds).unwrap());
+    format!("{:.6}", time.unwrap())
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::data::{self, Incident, Platforms, PodState};
 use super::kubelet::Kubelet;
-use super::objects::{fill, items, merge, path, set, store, text};
+use super::objects::{collection, fill, items, merge, path, set, store, text};
 use super::webhooks::Webhooks;
 
 const WORKLOADS: [&str; 3] = ["Deployment", "StatefulSet", "CronJob"];
@@ -69,24 +69,9 @@ impl Stage {
     }
 
     fn install_platform(&self) {
-        let collection =
-            |it: &Value| Api::collection(text(&it["apiVersion"]), text(&it["kind"]), "").replace("namespaces//", "");
         for definition in &self.platforms.definitions {
-            let (group, version) = text(&definition["apiVersion"]).split_once('/').unwrap();
-            let plural = collection(definition).rsplit('/').next().unwrap().to_owned();
-            let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-            let crd = json!({
-                "apiVersion": "apiextensions.k8s.io/v1",
-                "kind": "CustomResourceDefinition",
-                "metadata": {"name": format!("{plural}.{group}")},
-                "spec": {
-                    "group": group,
-                    "scope": definition["scope"],
-                    "names": {"kind": definition["kind"], "plural": plural},
-                    "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
-                },
-            });
-            store(&self.api, &crd);
+            let [api_version, kind, scope] = ["apiVersion", "kind", "scope"].map(|key| text(&definition[key]));
+            store(&self.api, &Cluster::definition(api_version, kind, scope));
         }
         for definition in &self.platforms.definitions {
             eventually("the CRD is served", || self.api.get(&collection(definition)));
