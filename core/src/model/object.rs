@@ -129,13 +129,18 @@ impl<'t> Object<'t> {
     /// The reference to its owner, if it says that a controller made it from another workload: as a Pod, ReplicaSet or Job, or
     /// as one of Flagger's copies.
     pub fn controller(&self) -> Option<Node<'t>> {
-        let owner = self.root.at("metadata.ownerReferences").items().find(|owner| owner.get("controller").is_true())?;
+        let owner = controller_of(self.root)?;
         (self.kind.is_some_and(Kind::is_derived) || flagger::is_canary_reference(owner)).then_some(owner)
     }
 
     pub fn claims_controller(&self) -> bool {
         self.controller().is_some()
     }
+}
+
+/// The owner reference that names an object's controller, whatever the kinds of the two.
+pub(crate) fn controller_of(root: Node<'_>) -> Option<Node<'_>> {
+    root.at("metadata.ownerReferences").items().find(|owner| owner.get("controller").is_true())
 }
 
 pub(super) fn has_agent_labels(labels: Node<'_>, profile: &Profile) -> bool {

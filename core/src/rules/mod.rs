@@ -157,3 +157,8 @@ mod prelude {
         if holds { Safe } else { Unsafe }
     }
 }
+
+/// Whether a finding of this rule says that something could not be read, built or judged.
+pub(crate) fn reports_gap(id: &str) -> bool {
+    [build::RULE.id, not_checked::RULE.id, syntax::RULE.id].contains(&id)
+}

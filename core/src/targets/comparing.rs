@@ -41,7 +41,7 @@ fn digest_of(target: &Target, store: &Store) -> u64 {
     let paths = target.inputs.used.iter().chain(&target.inputs.documents);
     let files: Vec<_> = paths.map(|path| (path, store.get(path).map(|file| file.digest))).collect();
     let json = |site: &NodeRef| site.node().to_json().to_string();
-    let definition = target.own_definition.as_ref().or(target.definition.as_ref()).map(json);
+    let definition = target.nearest_definition().map(json);
     let doubts = target.inputs.doubts.len();
     hash((TargetKey::of(target), files, definition, doubts, &target.name, &target.clusters, target.is_redundant))
 }

@@ -18,7 +18,7 @@ pub(super) struct TargetKey {
 impl TargetKey {
     pub fn of(target: &Target) -> Self {
         let json = |site: &NodeRef| site.node().to_json().to_string();
-        let definition = target.own_definition.as_ref().or(target.definition.as_ref());
+        let definition = target.nearest_definition();
         let mut details = match &target.recipe {
             // Two environments may have the same values today, and each has its own file to check and to fix.
             Recipe::Helm(release) => {
@@ -37,7 +37,7 @@ impl TargetKey {
     }
 }
 
-pub(super) fn ancestors<'a>(targets: &'a [Target], target: &Target) -> impl Iterator<Item = usize> + use<'a> {
+pub(crate) fn ancestors<'a>(targets: &'a [Target], target: &Target) -> impl Iterator<Item = usize> + use<'a> {
     std::iter::successors(target.parent, |&position| targets[position].parent)
 }
 

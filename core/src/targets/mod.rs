@@ -40,6 +40,7 @@ pub(crate) use chart::ChartFolder;
 pub(crate) use definition::references;
 pub use discovery::BuildOptions;
 pub(crate) use discovery::{discover, may_define_target};
+pub(crate) use duplicates::ancestors;
 pub use fields::field_tables;
 pub(crate) use flux::PostBuild;
 pub(crate) use generated::is_function;
@@ -231,9 +232,10 @@ impl Target {
 
     /// Whether it may deploy an object of a kind that is written with one of these words. A packed chart may deploy any.
     fn may_have_kind(&self, store: &Store, words: &[&str]) -> bool {
-        let is_opaque = self.inputs.remote.is_some() || self.inputs.copied.iter().any(|(_, it)| it.ends_with(".tgz"));
         let mut files = self.inputs.used.iter().filter_map(|path| store.get(path));
-        words.is_empty() || is_opaque || files.any(|file| words.iter().any(|word| has_name(&file.source.text, word)))
+        words.is_empty()
+            || self.has_unseen_part()
+            || files.any(|file| words.iter().any(|word| has_name(&file.source.text, word)))
     }
 
     /// All that goes into it and is in none of its files, as lines of `key: value`.
@@ -243,7 +245,7 @@ impl Target {
             _ => None,
         });
         let variables = self.post_build.iter().flat_map(|post_build| post_build.variables.values().flatten());
-        let sites = values.chain(variables).chain(self.own_definition.as_ref().or(self.definition.as_ref()));
+        let sites = values.chain(variables).chain(self.nearest_definition());
         let nodes = sites.flat_map(|site| site.node().descendants().chain([site.node()]));
         let namespace = self.namespace.iter().flat_map(|namespace| ["namespace: ", namespace]);
         nodes.flat_map(|node| [node.key(), ": ", node.text(), "\n"]).chain(namespace).collect()
@@ -309,9 +311,24 @@ impl Target {
         matches!(self.recipe, Recipe::Files(_))
     }
 
+    /// The part of its definition that is about it alone, or else the whole.
+    pub fn nearest_definition(&self) -> Option<&NodeRef> {
+        self.own_definition.as_ref().or(self.definition.as_ref())
+    }
+
+    /// Whether a part of it is in an archive or on a network, so that its files do not show all that it makes.
+    pub fn has_unseen_part(&self) -> bool {
+        self.inputs.remote.is_some() || self.inputs.copied.iter().any(|(_, path)| path.ends_with(".tgz"))
+    }
+
+    /// Whether the user's paths take it in, be it reached by a change or not.
+    pub fn is_in_scope(&self) -> bool {
+        self.is_named && !self.is_redundant
+    }
+
     /// Whether it is to be judged.
     pub fn is_wanted(&self) -> bool {
-        self.is_named && !self.is_redundant && !self.is_unchanged
+        self.is_in_scope() && !self.is_unchanged
     }
 
     /// What its output is read with.

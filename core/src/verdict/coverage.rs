@@ -27,7 +27,7 @@ impl Coverage {
     pub(super) fn of(targets: &[Target], rulings: &[Ruling]) -> Self {
         let suspects: HashSet<_> = rulings.iter().filter(|one| one.may_hold_agent).map(|one| one.target).collect();
         let mut by_path: HashMap<String, Treatment> = HashMap::new();
-        for (position, target) in targets.iter().enumerate().filter(|(_, it)| it.is_named && !it.is_redundant) {
+        for (position, target) in targets.iter().enumerate().filter(|(_, target)| target.is_in_scope()) {
             let own = match target.state {
                 _ if target.is_unchanged => Treatment::ByTarget,
                 BuildState::Built(_) | BuildState::Unasked => Treatment::ByTarget,

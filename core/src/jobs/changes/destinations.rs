@@ -30,8 +30,7 @@ fn mark(one: &mut Deployable, target: &Target, verdict: &Verdict) {
         target.clusters().iter().map(|name| name.strip_prefix(&top).unwrap_or(name).trim_start_matches('/')).collect();
     one.clusters = Vec::from_iter(names.into_iter().map(|name| if name.is_empty() { "." } else { name })).join(", ");
 
-    let Some(spec) = target.own_definition.as_ref().or(target.definition.as_ref()).map(|it| it.node().get("spec"))
-    else {
+    let Some(spec) = target.nearest_definition().map(|it| it.node().get("spec")) else {
         return;
     };
     let is_force = |option: Node<'_>| option.text() == "Force=true";

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::side::{Deployable, DiffSide};
 use super::{ChangeReport, NotCompared};
 use crate::engine::Finding;
-use crate::rules::{build, not_checked, syntax};
+use crate::rules::{self, syntax};
 use crate::store::node_ref::NodeRef;
 use crate::syntax::show;
-use crate::targets::{BuildState, Target, references};
+use crate::targets::{BuildState, Target, ancestors, references};
 use crate::verdict::Verdict;
 
 pub(super) struct Gaps {
@@ -21,10 +21,11 @@ impl Gaps {
     pub fn of(verdicts: &[Verdict; 2], reached: &HashSet<String>) -> Self {
         let mut sides: BTreeMap<_, [bool; 2]> = BTreeMap::new();
         for (side, verdict) in verdicts.iter().enumerate() {
-            let gaps = in_findings(verdict, reached).chain(in_profiles(verdict)).chain(same_archives(verdicts));
+            let gaps = in_findings(verdict, reached).chain(in_profiles(verdict));
             gaps.chain(unspoken(verdict, &verdicts[1 - side]))
                 .for_each(|gap| sides.entry(gap).or_default()[side] = true);
         }
+        sides.extend(same_archives(verdicts).map(|gap| (gap, [true, true])));
         let listed =
             sides.into_iter().map(|((source, reason), [before, after])| NotCompared { source, before, after, reason });
         let [before, after] = verdicts.each_ref().map(unread);
@@ -60,7 +61,7 @@ pub(in crate::jobs) fn gaps_of(verdict: &Verdict) -> Vec<NotCompared> {
 }
 
 pub(super) fn is_gap(finding: &Finding) -> bool {
-    [build::RULE.id, not_checked::RULE.id, syntax::RULE.id].contains(&finding.rule)
+    rules::reports_gap(finding.rule)
 }
 
 /// Each as its source and its reason.
@@ -113,7 +114,7 @@ fn never_found(verdict: &Verdict, other: &Verdict) -> Vec<String> {
     let (names, files): (HashSet<_>, HashSet<_>) = unbuilt(verdict).map(|it| (&it.name, written_in(it))).unzip();
     let here: HashSet<_> = verdict.targets.iter().map(|target| &target.name).collect();
     let is_lost = |target: &&Target| {
-        let mut above = std::iter::successors(target.parent, |&position| other.targets[position].parent);
+        let mut above = ancestors(&other.targets, target);
         !here.contains(&target.name)
             && (above.any(|position| names.contains(&other.targets[position].name))
                 || written_in(target).is_some_and(|file| files.contains(&Some(file))))
@@ -145,7 +146,7 @@ pub(super) fn users_of_secrets(report: &ChangeReport, verdict: &Verdict) -> Vec<
         let reason = format!("it takes values from the Secret {}, which changes, and those are not read", show(name));
         is_unseen.then(|| NotCompared { source: target.name.clone(), before: true, after: true, reason })
     };
-    verdict.targets.iter().filter(|target| target.is_named && !target.is_redundant).filter_map(gap).collect()
+    verdict.targets.iter().filter(|target| target.is_in_scope()).filter_map(gap).collect()
 }
 
 /// The charts that ask for another version of a dependency, and have the same archives. Git ignores those, so both sides get today's.

@@ -70,7 +70,7 @@ impl Revisions {
 
     /// How many of the targets that were asked about the change does not reach.
     pub fn unchanged_targets(&self) -> usize {
-        self.verdicts[1].targets.iter().filter(|it| it.is_named && !it.is_redundant && it.is_unchanged).count()
+        self.verdicts[1].targets.iter().filter(|it| it.is_in_scope() && it.is_unchanged).count()
     }
 
     /// The verdict on what the change reaches.

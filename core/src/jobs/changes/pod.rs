@@ -6,7 +6,7 @@ use super::restart::StoredPod;
 use crate::jobs::fleet;
 use crate::k8s::{env, quantity};
 use crate::model::{AgentContext, ConfigMapUse, without_hash};
-use crate::spec::{IdentityProvider, Resources};
+use crate::spec::{Resources, SIZE};
 use crate::syntax::Node;
 
 #[derive(Clone)]
@@ -22,7 +22,8 @@ pub(in crate::jobs) struct AgentPod {
     /// Those of them whose files change in a running pod. A file that is mounted by `subPath` does not.
     pub(super) updated_maps: Vec<String>,
     pub(super) model_keys: [String; 2],
-    pub(super) identity: IdentityProvider,
+    /// The variables that the identity's webhook sets.
+    pub(super) identity_variables: &'static [&'static str],
     pub(super) stored: StoredPod,
 }
 
@@ -38,11 +39,11 @@ impl AgentPod {
             template: template_of(agent),
             container: agent.container.name().into(),
             amounts: Resources::REQUIRED.map(|(side, name)| quantity::parse(agent.resource(side, name).text())),
-            size: fleet::size_of(agent).known().cloned(),
+            size: fleet::size_of(agent, &agent.profile.traits.values(SIZE)).known().cloned(),
             mounted_maps: mounted().map(name).collect(),
             updated_maps: mounted().filter(|used| !has_sub_path(agent, used.reference)).map(name).collect(),
             model_keys: [&agent.profile.model_name_key, &agent.profile.model_version_key].map(String::clone),
-            identity: agent.profile.identity.provider,
+            identity_variables: agent.profile.identity.row().webhook.variables,
             stored: StoredPod::of(agent),
         }
     }

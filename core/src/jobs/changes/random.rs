@@ -48,9 +48,7 @@ impl RandomText {
         let (store, builds) = (&verdict.checkout.store, &verdict.checkout.builds);
         let files: Vec<_> = target.inputs.copied.iter().filter_map(|(_, path)| store.get(path)).collect();
         let templates = || files.iter().filter(|file| file.source.is_text() && file.source.text.contains("{{"));
-        let has_unseen_chart =
-            target.inputs.remote.is_some() || files.iter().any(|it| it.source.name.ends_with(".tgz"));
-        let may_be_random = has_unseen_chart
+        let may_be_random = target.has_unseen_part()
             || templates().any(|file| RANDOM_FUNCTIONS.iter().any(|function| file.source.text.contains(function)));
         let runs = target.build.as_ref().filter(|_| may_be_random).and_then(|build| builds.run_twice(build, store));
         let words = runs.map(|[first, second]| &words_of(&first.source.text) - &words_of(&second.source.text));

@@ -94,7 +94,7 @@ impl FieldNamer<'_> {
 
     /// `place` tells a variable that is set inline from one of the same name in a ConfigMap.
     fn variable(&self, name: &str, place: &str) -> (Topic, String) {
-        let is_set_by_webhook = |pod: &&AgentPod| Identity::row_of(pod.identity).webhook.variables.contains(&name);
+        let is_set_by_webhook = |pod: &&AgentPod| pod.identity_variables.contains(&name);
         let topic = if self.pods.iter().any(|pod| pod.model_keys.iter().any(|key| key == name)) {
             Topic::Model
         } else if self.pods.iter().any(is_set_by_webhook) {

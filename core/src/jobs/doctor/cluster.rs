@@ -6,7 +6,7 @@ use super::time;
 use super::words::quoted;
 use crate::jobs::live::{ApiResource, Snapshot, WhyUnread};
 use crate::k8s::Kind;
-use crate::model::{Lookup, Object, Resolver, Workload, flagger};
+use crate::model::{Lookup, Object, Resolver, Workload, controller_of, flagger};
 use crate::syntax::Node;
 
 pub(super) struct ClusterView<'t> {
@@ -150,8 +150,7 @@ pub(super) fn uid<'t>(object: &Object<'t>) -> &'t str {
 
 /// The reference to its controller, which may be absent.
 pub(super) fn owner_of<'t>(object: &Object<'t>) -> Node<'t> {
-    let owners = object.root.at("metadata.ownerReferences");
-    owners.items().find(|owner| owner.get("controller").is_true()).unwrap_or(owners.get("controller"))
+    controller_of(object.root).unwrap_or(object.root.at("metadata.ownerReferences.controller"))
 }
 
 pub(super) fn created(object: &Object<'_>) -> i64 {

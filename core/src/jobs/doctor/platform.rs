@@ -219,8 +219,7 @@ fn check_policies<'t>(cluster: &'t ClusterView<'t>, checkup: &mut PlatformChecku
         spec.at("settings.profile").exists() || spec.get("module").text().contains("plimsoll")
     };
     let policies: Vec<_> = cluster.all("ClusterAdmissionPolicy", "").iter().filter(is_ours).collect();
-    if policies.is_empty() && matches!(cluster.snapshot.why_unread(&POLICIES, ""), None | Some(WhyUnread::NotInstalled))
-    {
+    if policies.is_empty() && cluster.snapshot.knows_all(&POLICIES, "") {
         checkup.note("no admission policy is installed, so nothing enforces the standard");
     }
     for policy in policies {

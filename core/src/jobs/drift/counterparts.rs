@@ -12,7 +12,6 @@ use crate::jobs::operator;
 use crate::k8s::Kind;
 use crate::model::without_hash;
 use crate::spec::standard::HOOKS;
-use crate::syntax::Node;
 use crate::unit::CheckOptions;
 use crate::verdict::Verdict;
 
@@ -20,8 +19,6 @@ use crate::verdict::Verdict;
 const CLUSTER_SCOPED: &str = "APIService CSIDriver CustomResourceDefinition GatewayClass IngressClass \
     MutatingWebhookConfiguration Namespace PersistentVolume PriorityClass RuntimeClass StorageClass \
     ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration";
-/// The keys under which a pod names a ConfigMap.
-const MAP_REFERENCES: [&str; 3] = ["configMap", "configMapRef", "configMapKeyRef"];
 /// The operator deletes a StatefulSet's volumes itself, and so always has them retained.
 const WHEN_DELETED: &str = "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted";
 /// What sets a workload's replicas, each with the field that names the workload.
@@ -108,7 +105,7 @@ impl<'s> Counterparts<'s> {
         if resource != ApiResource::CONFIG_MAPS {
             return self.snapshot.get(&resource, namespace, name);
         }
-        let used = workload.into_iter().flat_map(maps_used_by).find(|used| without_hash(used) == name);
+        let used = workload.into_iter().flat_map(LiveObject::config_map_names).find(|used| without_hash(used) == name);
         let found = self.snapshot.get(&resource, namespace, used.unwrap_or(name))?;
         let generated =
             || self.snapshot.objects_in(&resource, namespace).filter(|map| without_hash(map.name()) == name);
@@ -124,33 +121,30 @@ impl<'s> Counterparts<'s> {
     }
 
     fn project(&self, live: &LiveObject, written: &Value) -> Value {
-        // A HorizontalPodAutoscaler never stops a workload, and does not start one that someone has stopped. KEDA does both.
-        let has_minimum = |scaler: &&LiveObject| {
-            scaler.kind == ApiResource::AUTOSCALERS.kind
-                && !scaler
-                    .root()
-                    .at("metadata.ownerReferences")
-                    .items()
-                    .any(|it| it.get("kind").text() == "ScaledObject")
-                && scaler.root().at("spec.minReplicas").int() != Some(0)
-        };
-        let is_stopped = live.root().at("spec.replicas").int() == Some(0);
-        let scaled = match self.snapshot.why_unread(&ApiResource::AUTOSCALERS, live.namespace()) {
-            _ if is_stopped && self.scalers_of(live).iter().all(has_minimum) => Scaled::No,
-            _ if !self.scalers_of(live).is_empty() => Scaled::Automatically,
-            None | Some(WhyUnread::NotInstalled) => Scaled::No,
-            Some(_) => Scaled::Unknown,
-        };
         if is_shared_by_operator(live) {
             return written.clone();
         }
-        let mut projected = as_written(live, Some(written).filter(|written| written["kind"] == live.kind), scaled);
+        let written_as_kind = Some(written).filter(|written| written["kind"] == live.kind);
+        let mut projected = as_written(live, written_as_kind, self.scaled(live));
         if let (Some(own), Some(wanted)) = (projected.pointer_mut(WHEN_DELETED), written.pointer(WHEN_DELETED))
             && is_operators(live)
         {
             own.clone_from(wanted);
         }
         projected
+    }
+
+    fn scaled(&self, workload: &LiveObject) -> Scaled {
+        let (scalers, is_stopped) = (self.scalers_of(workload), workload.root().at("spec.replicas").int() == Some(0));
+        if is_stopped && !scalers.iter().any(|scaler| may_stop(scaler)) {
+            Scaled::No
+        } else if !scalers.is_empty() {
+            Scaled::Automatically
+        } else if self.snapshot.knows_all(&ApiResource::AUTOSCALERS, workload.namespace()) {
+            Scaled::No
+        } else {
+            Scaled::Unknown
+        }
     }
 
     fn scalers_of<'a>(&'a self, workload: &'a LiveObject) -> &'a [&'a LiveObject] {
@@ -168,7 +162,7 @@ impl<'s> Counterparts<'s> {
             written.objects.iter().any(|it| it["kind"] == live.kind && it["metadata"]["name"] == live.name())
         };
         self.scalers_of(workload).iter().copied().filter(move |scaler| {
-            let is_another_controllers = has_controller(scaler) && !is_operators(scaler);
+            let is_another_controllers = scaler.controller().is_some() && !is_operators(scaler);
             written.pod.is_some()
                 && scaler.kind == ApiResource::AUTOSCALERS.kind
                 && !is_another_controllers
@@ -191,8 +185,12 @@ pub(super) fn resource_of(object: &Value) -> ApiResource {
     ApiResource { is_namespaced: !is_cluster_scoped, ..ApiResource::of_manifest(text(&object["apiVersion"]), kind) }
 }
 
-pub(super) fn has_controller(object: &LiveObject) -> bool {
-    object.root().at("metadata.ownerReferences").items().any(|owner| owner.get("controller").is_true())
+/// A HorizontalPodAutoscaler never stops a workload, and does not start one that someone has stopped. KEDA does both.
+fn may_stop(scaler: &LiveObject) -> bool {
+    let mut owners = scaler.root().at("metadata.ownerReferences").items();
+    scaler.kind != ApiResource::AUTOSCALERS.kind
+        || owners.any(|owner| owner.get("kind").text() == ApiResource::SCALED_OBJECTS.kind)
+        || scaler.root().at("spec.minReplicas").int() == Some(0)
 }
 
 fn is_operators(object: &LiveObject) -> bool {
@@ -201,7 +199,9 @@ fn is_operators(object: &LiveObject) -> bool {
 
 /// The operator makes one account and one maker of Secrets for all the Agents of a namespace, with the keys of them all.
 fn is_shared_by_operator(object: &LiveObject) -> bool {
-    matches!(&*object.kind, "SecretProviderClass" | "ExternalSecret") && is_operators(object) && !has_controller(object)
+    matches!(&*object.kind, "SecretProviderClass" | "ExternalSecret")
+        && is_operators(object)
+        && object.controller().is_none()
 }
 
 /// Whether it is deleted once it has run, or has another name each time.
@@ -209,11 +209,6 @@ fn is_short_lived(object: &Value) -> bool {
     HOOKS.iter().any(|hook| !object["metadata"]["annotations"][hook].is_null())
         || object["metadata"]["name"].is_null()
         || !object["spec"]["ttlSecondsAfterFinished"].is_null()
-}
-
-fn maps_used_by(workload: &LiveObject) -> impl Iterator<Item = &str> {
-    let is_reference = |node: &Node<'_>| MAP_REFERENCES.contains(&node.key());
-    workload.root().get("spec").descendants().filter(is_reference).map(|reference| reference.name())
 }
 
 /// As the repository's side has it: with no hash after any of these names.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Intended;
-use super::counterparts::{has_controller, resource_of};
+use super::counterparts::resource_of;
 use crate::jobs::changes::{ChangeSubject, Deployable, DiffSide, NotCompared};
 use crate::jobs::live::{self, LiveObject, Snapshot};
 use crate::k8s::Kind;
@@ -31,7 +31,7 @@ pub(super) fn find<'s>(
         let found = snapshot.get(&resource_of(&agent.objects[0]), &agent.subject.namespace, workload_name(agent));
         found.ok().flatten().is_some_and(|live| {
             let is_one_run =
-                live.object(profile).is_hook(profile) || (live.kind == Kind::Job.name() && has_controller(live));
+                live.object(profile).is_hook(profile) || (live.kind == Kind::Job.name() && live.controller().is_some());
             !claimed.contains(&std::ptr::from_ref(live)) && !is_one_run
         })
     };

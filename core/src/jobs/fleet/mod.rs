@@ -31,7 +31,7 @@ use crate::engine::RuleSet;
 use crate::judge::PassedOver;
 use crate::k8s::Kind;
 use crate::parallel::map_each;
-use crate::rules::{build, not_checked, syntax};
+use crate::rules::reports_gap;
 use crate::store::paths::parent;
 use crate::verdict::{TargetSummary, Verdict};
 
@@ -56,8 +56,7 @@ pub struct Fleet {
 impl Fleet {
     /// Whether something that may hold an agent could not be read or built.
     pub fn may_lack_agents(&self) -> bool {
-        let gaps = [build::RULE.id, not_checked::RULE.id, syntax::RULE.id];
-        self.other_findings.iter().any(|finding| gaps.contains(&finding.rule))
+        self.other_findings.iter().any(|finding| reports_gap(finding.rule))
     }
 
     /// Whether it was read from a cluster.

@@ -8,12 +8,12 @@ use super::view::UnitView;
 use super::{Fact, Row, Running, Setting, amount, waivers};
 use crate::engine::{ObjectName, RuleSet};
 use crate::k8s::{Kind, quantity};
-use crate::model::{AgentContext, Lookup, Object, Workload, attribute};
+use crate::model::{AgentContext, Lookup, Object, Workload, attribute, keys_asked_by};
 use crate::parallel::map_each;
 use crate::rules::{not_checked, size_class};
 use crate::secrets::{is_pasted_value, mentions_credential};
 use crate::spec::standard::{Attribute, OTEL_ATTRIBUTES};
-use crate::spec::{Resources, SIZE};
+use crate::spec::{Resources, SIZE, TraitValue};
 use crate::syntax::variables;
 use crate::unit::FileResolver;
 
@@ -137,7 +137,7 @@ pub(super) fn describe(agent: &AgentContext<'_>, autoscaler: Option<&Object<'_>>
         role: telemetry(agent, Attribute::Role),
         model: model(agent),
         image: image(agent),
-        size: size_of(agent),
+        size: size_of(agent, &running.sizes),
         secret_keys: Fact::Known(secret_keys(agent)),
         pods: pods::count(agent, autoscaler).map_or(Fact::Unknown, Fact::Known),
         requests: pods::requests(agent.pod).map_or(Fact::Unknown, Fact::Known),
@@ -191,7 +191,7 @@ fn image(agent: &AgentContext<'_>) -> Fact<String> {
     }
 }
 
-pub(in crate::jobs) fn size_of(agent: &AgentContext<'_>) -> Fact<String> {
+pub(in crate::jobs) fn size_of(agent: &AgentContext<'_>, sizes: &[(String, TraitValue)]) -> Fact<String> {
     let written = Resources::REQUIRED.map(|(side, name)| agent.resource(side, name).text());
     if written.iter().all(|text| text.is_empty()) {
         return Fact::Absent;
@@ -200,7 +200,6 @@ pub(in crate::jobs) fn size_of(agent: &AgentContext<'_>) -> Fact<String> {
         return Fact::Unknown;
     }
     let amounts = written.map(quantity::parse);
-    let sizes = agent.profile.traits.values(SIZE);
     let fitting = sizes.iter().find(|(_, size)| size_class::distance(amounts, size) == Some(0));
     Fact::Known(fitting.map_or("custom", |(name, _)| name).into())
 }
@@ -210,8 +209,7 @@ fn secret_keys(agent: &AgentContext<'_>) -> Vec<String> {
     let shown = |name| if is_pasted_value(name) { WITHHELD } else { name };
     let mut all = BTreeSet::new();
     for used in &agent.secret_uses {
-        let holders = [used.reference].into_iter().chain(used.reference.get("items").items());
-        let mut keys: Vec<_> = holders.filter_map(|holder| holder.get("key").present()).map(|key| key.text()).collect();
+        let mut keys: Vec<_> = keys_asked_by(used.reference).map(|key| key.text()).collect();
         if keys.is_empty() {
             keys.push("*");
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::manifests::{controller_of, source_of, workload_resources};
+use super::manifests::{source_of, workload_resources};
 use super::{ApiResource, LiveObject, Snapshot};
 use crate::engine::{Disposition, Finding, RuleSet};
 use crate::model::Inventory;
@@ -76,8 +76,7 @@ fn is_decidable(live: &LiveObject, snapshot: &Snapshot, profile: &Profile) -> bo
     match Companion::of(&live.object(profile)) {
         Some(Companion::Autoscaler(path)) => {
             // KEDA's autoscaler only repeats the target of its ScaledObject.
-            let is_copy =
-                controller_of(live).is_some_and(|it| it.get("kind").text() == ApiResource::SCALED_OBJECTS.kind);
+            let is_copy = live.controller().is_some_and(|it| it.get("kind").text() == ApiResource::SCALED_OBJECTS.kind);
             let kind = live.root().at(path).get("kind").text_or("Deployment");
             !is_copy && workload_resources(profile).any(|resource| resource.kind == kind && is_known(&resource))
         }

@@ -15,8 +15,6 @@ use crate::syntax::Node;
 const KEPT_METADATA: [&str; 4] = ["name", "namespace", "labels", "annotations"];
 /// Parts of the names of annotations in which a deployer keeps a copy of the object, with any secret that is or was in it.
 const COPIES: [&str; 3] = ["last-applied", "kapp.k14s.io/original", "objectset.rio.cattle.io/applied"];
-/// The keys under which a pod names a ConfigMap.
-const CONFIG_REFERENCES: [&str; 3] = ["configMap", "configMapRef", "configMapKeyRef"];
 
 /// What is judged in a namespace, and what answers its references.
 pub(super) fn of_namespace(snapshot: &Snapshot, profile: &Profile, namespace: &str) -> Vec<Source> {
@@ -24,9 +22,7 @@ pub(super) fn of_namespace(snapshot: &Snapshot, profile: &Profile, namespace: &s
     let workloads: Vec<_> = workloads.into_iter().filter(|it| !is_made_by_workload(it, profile)).collect();
 
     // A ConfigMap that nothing loads does nothing. kustomize leaves one behind with each change.
-    let references = workloads.iter().flat_map(|it| it.root().get("spec").descendants());
-    let loaded: HashSet<_> =
-        references.filter(|it| CONFIG_REFERENCES.contains(&it.key())).map(|it| it.name()).collect();
+    let loaded: HashSet<_> = workloads.iter().flat_map(|it| it.config_map_names()).collect();
     let maps = snapshot.objects_in(&ApiResource::CONFIG_MAPS, namespace).filter(|map| loaded.contains(map.name()));
 
     let kinds = [Kind::Service, Kind::ServiceAccount].into_iter().chain(SECRET_MAKERS).map(ApiResource::of_kind);
@@ -61,10 +57,6 @@ pub(super) fn location_of(object: &LiveObject) -> String {
     format!("{namespace}/{}{group}/{}", object.kind.to_ascii_lowercase(), object.name())
 }
 
-pub(super) fn controller_of(object: &LiveObject) -> Option<Node<'_>> {
-    object.root().at("metadata.ownerReferences").items().find(|owner| owner.get("controller").is_true())
-}
-
 /// Whether it is a Pod, ReplicaSet or Job whose owner is judged in its place.
 fn is_made_by_workload(live: &LiveObject, profile: &Profile) -> bool {
     let object = live.object(profile);
@@ -84,7 +76,7 @@ fn manifest_of(object: &LiveObject) -> Value {
         annotations.retain(|key, _| !COPIES.iter().any(|part| key.contains(part)));
     }
     // Flagger's copy is passed over. What any other controller has made is judged as it stands, since that controller is not.
-    if let Some(canary) = controller_of(object).filter(|owner| flagger::is_canary_reference(*owner)) {
+    if let Some(canary) = object.controller().filter(|owner| flagger::is_canary_reference(*owner)) {
         metadata.insert("ownerReferences".into(), json!([canary.to_json()]));
     }
     let fields = object.root().entries().filter(|entry| !matches!(entry.key(), "metadata" | "status"));

@@ -68,11 +68,8 @@ impl<'p> ReadPlan<'p> {
     /// With a `namespace`, that alone is read. Without, the profile's namespaces are, and every other that has an agent if the
     /// account may list workloads in the whole cluster.
     pub fn new(profile: &'p Profile, purpose: Purpose, namespace: Option<&str>) -> Self {
-        let mut namespaces: Vec<_> = profile.governed().chain([&*profile.namespace]).map(String::from).collect();
-        namespaces.sort_unstable();
-        namespaces.dedup();
-        let mut plan = Self { profile, namespaces, searches_cluster: true, needs: Vec::new() };
-
+        let plan = Self { profile, namespaces: Vec::new(), searches_cluster: true, needs: Vec::new() };
+        let mut plan = plan.also_in(profile.governed().chain([&*profile.namespace]));
         for kind in Kind::all().filter(|kind| kind.is_workload() || *kind == Kind::ConfigMap) {
             let selector = matches!(kind, Kind::Pod | Kind::ReplicaSet).then_some(NOT_DERIVED);
             plan.needs.push(Need { resource: ApiResource::of_kind(kind), extent: Extent::Search, selector });

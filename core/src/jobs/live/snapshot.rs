@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::ApiResource;
 use crate::k8s::{Kind, items};
-use crate::model::{Discovery, NoResolver, Object, Workload};
+use crate::model::{Discovery, NoResolver, Object, Workload, controller_of};
 use crate::parallel::map_each;
 use crate::spec::Profile;
 use crate::syntax::{Node, Span, Tree, yaml};
@@ -179,7 +179,7 @@ impl Snapshot {
     }
 
     /// Whether every object of the resource in this namespace is at hand, as it is if the cluster does not have the resource.
-    pub(super) fn knows_all(&self, resource: &ApiResource, namespace: &str) -> bool {
+    pub(crate) fn knows_all(&self, resource: &ApiResource, namespace: &str) -> bool {
         matches!(self.why_unread(resource, namespace), None | Some(WhyUnread::NotInstalled))
     }
 
@@ -295,6 +295,16 @@ impl LiveObject {
     /// As the model sees it, for [`Workload::of`].
     pub(crate) fn object<'t>(&'t self, profile: &'t Profile) -> Object<'t> {
         Object::new(self.root(), self.group(), &self.kind, None, profile)
+    }
+
+    pub(crate) fn controller(&self) -> Option<Node<'_>> {
+        controller_of(self.root())
+    }
+
+    /// The names of the ConfigMaps that its pods use.
+    pub(crate) fn config_map_names(&self) -> impl Iterator<Item = &str> {
+        let is_reference = |node: &Node<'_>| matches!(node.key(), "configMap" | "configMapRef" | "configMapKeyRef");
+        self.root().get("spec").descendants().filter(is_reference).map(|reference| reference.name())
     }
 
     /// The entries of `metadata.managedFields`. They are parsed on each call.

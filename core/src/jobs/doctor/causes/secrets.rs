@@ -8,7 +8,7 @@ use crate::jobs::doctor::pod::PodView;
 use crate::jobs::doctor::words::{kubectl, shell};
 use crate::jobs::doctor::{CauseId, Diagnosis};
 use crate::k8s::Kind;
-use crate::model::{Lookup, Object};
+use crate::model::{Lookup, Object, keys_asked_by};
 use crate::secrets::may_quote;
 use crate::syntax::{Node, closest, show};
 
@@ -44,8 +44,7 @@ fn unmade(case: &AgentCase<'_>, secret: &str) -> Diagnosis {
             .run(case.kubectl("describe", &[&kind.plural()]));
     }
     let uses = agent.secret_uses.iter().filter(|used| used.name.text() == secret).map(|used| used.reference);
-    let holders = uses.flat_map(|reference| [reference].into_iter().chain(reference.get("items").items()));
-    let keys: Vec<_> = holders.map(|holder| holder.get("key").text()).filter(|key| !key.is_empty()).collect();
+    let keys: Vec<_> = uses.flat_map(keys_asked_by).map(|key| key.text()).filter(|key| !key.is_empty()).collect();
     Diagnosis::new(CauseId::SecretMissing, explanation, "create it, from a file for each key")
         .make(store::prerequisites(case, &keys).first())
 }

@@ -196,11 +196,7 @@ impl IdentityRow {
 
 impl Identity {
     pub(crate) fn row(&self) -> &'static IdentityRow {
-        Self::row_of(self.provider)
-    }
-
-    pub(crate) fn row_of(provider: IdentityProvider) -> &'static IdentityRow {
-        ROWS[provider as usize]
+        ROWS[self.provider as usize]
     }
 
     pub(crate) fn rows() -> &'static [&'static IdentityRow] {
