@@ -102,7 +102,7 @@ fn deployer_page() -> String {
     format!(
         "# Deployers' fields\n\nplimsoll follows a field that is *applied*. A field *without effect* says when or how to deploy, or from \
          which revision, and is passed over. If a target that may hold an agent sets a field that is *not supported*, or one that is not \
-         listed here, it is [not checked](../rules/not-checked.md). [Argo CD, Flux and others](../deployers.md) says what each does.\n{}",
+         listed here, it is [not checked](../rules/not-checked.md). [Argo CD, Flux and others](deployers.md) says what each does.\n{}",
         plimsoll_core::targets::field_tables()
     )
 }
