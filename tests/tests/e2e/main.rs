@@ -8,6 +8,7 @@ mod immutable;
 mod injection;
 mod kubewarden;
 mod live;
+mod manual;
 mod module;
 mod network;
 mod own_rules;
