@@ -164,7 +164,8 @@ fn whole_fleets(schedule: &mut Schedule) {
     schedule.alone(
         &[CONTROL_PLANE, &["etcdctl"]].concat(),
         named![
-            upgrade::what_the_last_release_stored_is_taken_over,
+            upgrade::what_67ad7cb_stored_is_taken_over,
+            upgrade::what_fa82fd3_stored_is_taken_over,
             upgrade::with_no_registry_in_the_profile_every_agent_is_left_as_it_is
         ],
     );
