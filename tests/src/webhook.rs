@@ -29,8 +29,12 @@ impl Webhook {
     /// `arguments` go to `plimsoll policy`. The governed namespaces must exist.
     pub fn install(cluster: &Cluster, arguments: &[&str]) -> Self {
         let module = format!("file://{}", Policy::path().display());
-        let mut printed =
-            run(plimsoll().args(["policy", "--format=json", "--module", &module]).args(arguments), "").json();
+        let printed = run(plimsoll().args(["policy", "--format=json", "--module", &module]).args(arguments), "").json();
+        Self::install_printed(cluster, printed)
+    }
+
+    /// Likewise, from the JSON that some release's `plimsoll policy` printed. Its `module` must be the built one.
+    pub fn install_printed(cluster: &Cluster, mut printed: Value) -> Self {
         let objects = printed["items"].as_array_mut().expect("a list");
         let mut policies = objects.split_off(objects.partition_point(|it| it["kind"] != "ClusterAdmissionPolicy"));
         let (mut policy, server) = (policies.pop().expect("a policy"), objects.pop().expect("a server"));

@@ -19,6 +19,7 @@ mod running;
 mod sarif;
 mod scene;
 mod schema;
+mod upgrade;
 
 /// The rule id at the start of each line.
 fn rule_ids<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {

@@ -17,7 +17,7 @@ fn validate(request: &Value) -> Value {
     Policy::built().validate(request, &json!({}), no_grant())
 }
 
-fn validate_settings(settings: &Value) -> SettingsValidationResponse {
+pub fn validate_settings(settings: &Value) -> SettingsValidationResponse {
     serde_json::from_slice(&Policy::built().call("validate_settings", settings.to_string().as_bytes(), no_grant()))
         .expect("the SDK's type")
 }
