@@ -8,7 +8,7 @@ import { branch, button, editor, expect, field, file, press, root, test, unfold 
 const released = (name: string): string => readFileSync(join(root, "tests/released", name), "utf8").trim();
 const KEY = "plimsoll:/team/tools/";
 
-test("a released draft opens whole, once, with the theme", async ({ page }) => {
+test("a draft of 67ad7cb opens whole, once, with the theme", async ({ page }) => {
   const draft = (JSON.parse(released("67ad7cb/local-storage.json")) as Record<string, string>)["plimsoll:/"] ?? "";
   await page.goto("icon.svg");
   await page.evaluate((items) => Object.assign(localStorage, items), { [KEY]: draft, "plimsoll:theme": "dark" });
@@ -28,7 +28,7 @@ test("a released draft opens whole, once, with the theme", async ({ page }) => {
   await expect(page.locator(".drafts li")).toHaveCount(1);
 });
 
-test("a released link opens", async ({ page }) => {
+test("a link of 67ad7cb opens", async ({ page }) => {
   await page.goto(`./${released("67ad7cb/share-link.txt")}`);
   await unfold(page, "Probes");
   await expect(field(page, "Name")).toHaveValue("kept-agent");
@@ -68,7 +68,7 @@ async function restore({ recorded, site }: { recorded: Recorded; site: string })
   }
 }
 
-/** The form and the profile that the second release's draft and link both hold. */
+/** The form and the profile that the draft and the link of fa82fd3 both hold. */
 async function expectAgentWithEnvironment(page: Page): Promise<void> {
   await expect(field(page, "Name")).toHaveValue("kept-agent");
   await expect(file(page, "agent.yaml")).toContainText(/archivist.*gpt-4o.*azure-openai-api-key.*dev:\s+size: small/s);
@@ -77,7 +77,7 @@ async function expectAgentWithEnvironment(page: Page): Promise<void> {
   await expect(editor(page)).toContainText("serviceAccount: kept-sa # café");
 }
 
-test("a released draft in IndexedDB opens whole", async ({ page }) => {
+test("a draft of fa82fd3, in IndexedDB, opens whole", async ({ page }) => {
   const recorded = JSON.parse(released("fa82fd3/browser-storage.json")) as Recorded;
   await page.goto("icon.svg");
   await page.evaluate(restore, { recorded, site: KEY });
@@ -90,7 +90,7 @@ test("a released draft in IndexedDB opens whole", async ({ page }) => {
   await expect(editor(page)).toContainText("kind: Deployment");
 });
 
-test("a released link with an environment opens whole", async ({ page }) => {
+test("a link of fa82fd3, with an environment, opens whole", async ({ page }) => {
   await page.goto(`./${released("fa82fd3/share-link.txt")}`);
   await expectAgentWithEnvironment(page);
 });

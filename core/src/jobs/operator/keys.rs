@@ -140,7 +140,7 @@ fn needed(agent: &Live, profile: &Profile) -> BTreeSet<String> {
 
 fn proven(agent: &Live, profile: &Profile) -> BTreeSet<String> {
     let Status { secret_keys, phase, .. } = Status::of(agent);
-    // Release 0.1.0 recorded none.
+    // Release 67ad7cb recorded none.
     let has_run = health::has_rolled_out(agent) && matches!(phase, Phase::Running | Phase::Succeeded);
     secret_keys.map_or_else(|| if has_run { asked(agent, profile) } else { BTreeSet::new() }, BTreeSet::from_iter)
 }

@@ -106,7 +106,7 @@ pub(super) struct ModuleStatus {
 impl Status {
     pub fn of(owner: &Live) -> Self {
         let mut status = Self::deserialize(&owner.json["status"]).unwrap_or_default();
-        // Release 0.1.0 left only the condition.
+        // Release 67ad7cb left only the condition.
         let applied = owner.condition("Applied");
         if status.last_applied.is_none()
             && applied["status"] == "True"
