@@ -70,7 +70,9 @@ fn in_piece(piece: yaml::Piece<'_>) -> Vec<Range<usize>> {
         return in_env_file(piece.text);
     }
     match yaml::load(piece) {
-        Ok(loaded) if loaded.dropped.is_none() => in_document(piece.text, &loaded.tree),
+        Ok(loaded) if loaded.dropped.is_none() && yaml::pasted::fault(piece).is_none() => {
+            in_document(piece.text, &loaded.tree)
+        }
         _ => in_template(piece.text).unwrap_or_else(|| in_broken(piece.text)),
     }
 }

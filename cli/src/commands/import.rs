@@ -24,8 +24,10 @@ pub fn run(args: &Inputs, profile: Option<&Path>) -> Result<Exit> {
     output::objects(&imported.iter().map(|one| one.agent.to_json()).collect::<Vec<_>>(), ObjectFormat::Yaml)?;
 
     let mut exit = exit_for(&report, Severity::Error);
-    for Finding { severity, location, message, .. } in &report.findings {
-        output::note(format_args!("{severity}: {}: not imported: {message}", output::place(location)));
+    for Finding { rule, severity, location, message, help, .. } in &report.findings {
+        // The help of the other rules is about checking.
+        let help = if *rule == "syntax" { format!("; {help}") } else { String::new() };
+        output::note(format_args!("{severity}: {}: not imported: {message}{help}", output::place(location)));
     }
     for one in &imported {
         for left in &one.left_out {

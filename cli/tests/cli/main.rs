@@ -16,6 +16,7 @@ mod gitops;
 #[cfg(unix)]
 mod kubectl;
 mod own_rules;
+mod pasted;
 mod planted;
 mod platforms;
 mod prometheus;

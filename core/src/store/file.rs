@@ -93,7 +93,9 @@ impl StoredFile {
         // Not under the cell's lock: a thread that waits for its pieces may take up other work that needs this file.
         let parsed = match refusal(&self.source) {
             Some(error) => vec![Arc::new(ParsedDocument { range: 0..self.source.text.len(), loaded: Err(error) })],
-            None => map_each(yaml::split(&self.source.text), ParsedDocument::new),
+            // A builder's output has no name, and lacks the quotes that showed what its author meant.
+            None if self.source.name.is_empty() => map_each(yaml::split(&self.source.text), ParsedDocument::new),
+            None => map_each(yaml::split(&self.source.text), ParsedDocument::written),
         };
         self.parse.get_or_init(|| parsed)
     }
@@ -129,6 +131,12 @@ impl StoredFile {
 impl ParsedDocument {
     pub fn new(piece: Piece<'_>) -> Arc<Self> {
         Arc::new(Self { range: piece.start..piece.start + piece.text.len(), loaded: yaml::load_with_variables(piece) })
+    }
+
+    /// For what a person wrote, and so may have pasted.
+    fn written(piece: Piece<'_>) -> Arc<Self> {
+        let Some(error) = yaml::pasted::fault(piece) else { return Self::new(piece) };
+        Arc::new(Self { range: piece.start..piece.start + piece.text.len(), loaded: Err(error) })
     }
 
     /// Why some or all of it was not read.

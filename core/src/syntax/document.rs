@@ -32,7 +32,8 @@ fn only_document(text: &str) -> Result<(usize, Loaded), Invalid> {
         let syntax = |error: &yaml::SyntaxError| {
             refuse(piece.start + error.span.start as usize, Path::default(), &error.message, error.help)
         };
-        let loaded = yaml::load(piece).map_err(|error| syntax(&error))?;
+        let loaded =
+            yaml::pasted::fault(piece).map_or_else(|| yaml::load(piece), Err).map_err(|error| syntax(&error))?;
         let root = loaded.tree.root();
         if let Some(error) = &loaded.dropped {
             return Err(syntax(error));

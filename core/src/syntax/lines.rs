@@ -38,7 +38,7 @@ impl<'a> Lines<'a> {
 
     /// An offset at the very end, where parsers notice what was never closed, is put on the last line that has text.
     fn clamp(&self, offset: usize) -> usize {
-        self.text.floor_char_boundary(offset.min(self.text.trim_end().len()))
+        self.text.floor_char_boundary(offset.min(self.text.trim_ascii_end().len()))
     }
 
     pub fn position(&self, offset: usize) -> (usize, usize) {
@@ -51,7 +51,7 @@ impl<'a> Lines<'a> {
     pub fn locate(&self, file: &str, range: Range<usize>) -> Location {
         let (line, column) = self.position(range.start);
         let text = self.text.get(self.clamp(range.start)..self.clamp(range.end)).unwrap_or_default();
-        let length = text.lines().next().unwrap_or_default().trim_end().chars().count();
+        let length = text.lines().next().unwrap_or_default().trim_ascii_end().chars().count();
         Location { file: file.into(), line, column, end_line: line, end_column: column + length }
     }
 }

@@ -9,9 +9,11 @@ use super::{
 };
 use crate::rules::not_checked::{Doubt, Obstacle};
 use crate::store::node_ref::{NodeRef, ReadFrom};
-use crate::store::{Store, StoredFile};
+use crate::store::selection::is_kustomization;
+use crate::store::{Store, StoredFile, paths};
 use crate::syntax::template::TemplateAction;
-use crate::syntax::variables;
+use crate::syntax::yaml::{SyntaxError, pasted};
+use crate::syntax::{Location, variables};
 
 /// `None` if it can be given to a builder.
 pub(super) fn before_building(target: &Target, store: &Store, options: &BuildOptions) -> Option<BuildState> {
@@ -23,6 +25,7 @@ pub(super) fn before_building(target: &Target, store: &Store, options: &BuildOpt
     match &inputs.obstacle {
         _ if is_remote_chart && remote.is_some() => remote,
         Some((obstacle, at)) => Some(BuildState::NotBuilt(*obstacle, at.clone())),
+        None if let Some(failure) = pasted_input(target, store) => Some(failure),
         None if options.no_build && !matches!(target.recipe, Recipe::Files(_)) => {
             Some(BuildState::NotBuilt(Obstacle::NoBuild, None))
         }
@@ -49,6 +52,36 @@ fn unreadable(target: &Target, store: &Store) -> Option<String> {
     }
 }
 
+/// A builder does not name a no-break space or a fence, and Helm takes a key that starts with one for just another value.
+fn pasted_input(target: &Target, store: &Store) -> Option<BuildState> {
+    let is_read_as_yaml = |path: &str, text: &str| match &target.recipe {
+        Recipe::Helm(release) => {
+            matches!(paths::name(path), "Chart.yaml" | "values.yaml")
+                || release.values.iter().any(|values| values.path() == Some(path))
+        }
+        _ => is_kustomization(path.as_ref()) || (paths::is_yaml(path) && text.contains("apiVersion")),
+    };
+    target.inputs.used.iter().find_map(|path| {
+        let file = store.get(path).filter(|file| is_read_as_yaml(path, &file.source.text))?;
+        pasted_in(path, &file, &file.source.text)
+    })
+}
+
+/// An outline is only a guess at what a template prints, so this is asked once Helm has shown that something is wrong.
+fn pasted_template(target: &Target, said: &str, store: &Store) -> Option<BuildState> {
+    let (_, chart) = target.local_release()?;
+    chart.all_templates().into_iter().filter(|(name, _)| said.contains(name)).find_map(|(_, path)| {
+        let file = store.get(path)?;
+        pasted_in(path, &file, &file.template().outline)
+    })
+}
+
+fn pasted_in(path: &str, file: &StoredFile, text: &str) -> Option<BuildState> {
+    let SyntaxError { span, message, help } = pasted::first_fault(text)?;
+    let Location { line, column, .. } = file.locate(span.range());
+    Some(BuildState::Failed(format!("{path}:{line}:{column}: {message}; {help}")))
+}
+
 /// `result` is `None` for files that are deployed as they are.
 pub(super) fn after_building(
     position: usize,
@@ -59,12 +92,19 @@ pub(super) fn after_building(
 ) -> BuildState {
     let with_variables = |file| substitution::with_variables(file, &options.variables, store);
     let printed = match result {
-        Some(Ok(printed)) => printed,
+        Some(Ok(printed)) => {
+            let text = &printed.source.text;
+            match pasted::first_fault(text).and_then(|_| pasted_template(target, text, store)) {
+                Some(failure) => return failure,
+                None => printed,
+            }
+        }
         Some(Err(BuildFailure::NotInstalled(program))) => {
             return BuildState::NotBuilt(Obstacle::NoProgram(program), None);
         }
         Some(Err(BuildFailure::Failed(message))) => {
-            return excuse(target, &message, store).unwrap_or(BuildState::Failed(message));
+            let pasted = message.contains("YAML parse error").then(|| pasted_template(target, &message, store));
+            return pasted.flatten().or_else(|| excuse(target, &message, store)).unwrap_or(BuildState::Failed(message));
         }
         None => {
             let Recipe::Files(paths) = &target.recipe else { return BuildState::Unasked };

@@ -9,6 +9,7 @@ use super::{Doc, UnitFile};
 use crate::k8s::Kind;
 use crate::store::selection::{KUSTOMIZATION_FILES, is_azd_template, is_helmfile, is_template_by_name};
 use crate::store::{Role, Source, StoredFile};
+use crate::syntax::yaml::pasted::is_false_space;
 use crate::syntax::{Node, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -141,7 +142,8 @@ pub(crate) fn is_object(root: Node<'_>) -> bool {
 
 /// Whether text that cannot be parsed has two of the three keys that [`is_object`] looks for.
 fn mentions_type(text: &str) -> bool {
-    let begins_line = |key| text.lines().any(|line| line.trim_start_matches([' ', '\t', '"', '{']).starts_with(key));
+    let is_lead = |c| matches!(c, ' ' | '\t' | '"' | '{') || is_false_space(c);
+    let begins_line = |key| text.lines().any(|line| line.trim_start_matches(is_lead).starts_with(key));
     let signs = [begins_line("apiVersion"), begins_line("kind"), text.contains("metadata")];
     signs.into_iter().filter(|&is_there| is_there).count() >= 2
 }

@@ -11,6 +11,7 @@ mod drift;
 mod editing;
 mod environments;
 mod examples;
+mod false_spaces;
 mod fixing;
 mod importing;
 mod inferring;

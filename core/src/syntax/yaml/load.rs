@@ -18,16 +18,20 @@ pub(crate) struct Loaded {
 
 /// An empty document gives a tree whose root is null.
 pub(crate) fn load(piece: Piece<'_>) -> Result<Loaded, SyntaxError> {
+    let mut builder = TreeBuilder::new(piece);
+    let dropped = read_into(piece, &mut builder)?;
+    Ok(Loaded { dropped, ..builder.build() })
+}
+
+/// Gives the start of a further document.
+pub(super) fn read_into(piece: Piece<'_>, builder: &mut TreeBuilder) -> Result<Option<SyntaxError>, SyntaxError> {
     if piece.bad_separator {
         return error(Span::new(0, 3), "text follows the document separator", "put `---` on a line of its own");
     }
-    let mut builder = TreeBuilder::new(piece);
     if piece.may_be_json && json::is_valid(piece.text) {
-        json::read(piece.text, &mut builder)?;
-        return Ok(builder.build());
+        return json::read(piece.text, builder).map(|()| None);
     }
-    let dropped = parser::read(piece.text, &mut builder)?;
-    Ok(Loaded { dropped, ..builder.build() })
+    parser::read(piece.text, builder)
 }
 
 /// For text that a pipeline may fill in before kubectl reads it, so that a variable stands where YAML would not take one.

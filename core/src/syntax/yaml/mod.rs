@@ -9,6 +9,7 @@ mod error;
 mod json;
 mod load;
 mod parser;
+pub(crate) mod pasted;
 pub(crate) mod scalar;
 mod split;
 #[cfg(test)]
