@@ -14,6 +14,8 @@ mod endings;
 mod fleet;
 mod gitops;
 #[cfg(unix)]
+mod hooks;
+#[cfg(unix)]
 mod kubectl;
 mod own_rules;
 mod pasted;
