@@ -104,6 +104,7 @@ mod examples {
     use std::process::Command;
 
     use super::*;
+    use crate::gitops::program;
 
     /// The `plimsoll` commands of a pipeline, in order.
     fn commands(value: &serde_yaml::Value) -> Vec<&str> {
@@ -123,6 +124,27 @@ mod examples {
         shell.args(["-ec", &script]).current_dir(&project.0).env_clear().env("PATH", binaries);
         let output = shell.output().unwrap();
         (output.status.code(), String::from_utf8(output.stdout).unwrap())
+    }
+
+    #[test]
+    fn actionlint_passes_the_github_workflows_and_finds_planted_faults() {
+        // Without shellcheck, actionlint would leave the scripts out in silence.
+        let Some(_) = program("actionlint").and(program("shellcheck")) else { return };
+        let lint = |workflow: &str| Project::finish(Command::new("actionlint").arg("-"), workflow);
+        let examples = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/ci")).unwrap().flatten();
+        let workflows: Vec<_> = examples.filter(|it| it.file_name().to_string_lossy().starts_with("github-")).collect();
+        assert!(!workflows.is_empty());
+        for file in workflows {
+            let workflow = std::fs::read_to_string(file.path()).unwrap();
+            let ran = lint(&workflow);
+            assert_eq!(ran.code, 0, "{file:?}: {}{}", ran.out, ran.err);
+            for (old, new, rule) in
+                [("${{ vars.", "${{ var.", "[expression]"), ("\"$PLIMSOLL_URL\"", "$PLIMSOLL_URL", "SC2086")]
+            {
+                let ran = lint(&workflow.replace(old, new));
+                assert!(ran.code == 1 && ran.out.contains(rule), "{file:?} with {new}: {}", ran.out);
+            }
+        }
     }
 
     #[test]
