@@ -215,3 +215,15 @@ fn a_build_that_failed_is_tried_again_on_save() {
     client.save(file);
     client.expect(file, &[]);
 }
+
+/// Helix gives a chart's templates this language.
+#[test]
+fn a_template_may_be_opened_as_helm() {
+    let (project, file) = (crate::gitops!(), crate::gitops::TEMPLATE);
+    project.edit(file, "{{ .Values.serviceAccount }}", "default");
+    let mut client = Client::start(&mut project.command("lsp"), project.0.path(), &json!({}));
+    let (uri, text) = (client.document(file)["uri"].take(), project.read(file));
+    let document = json!({"uri": uri, "languageId": "helm", "version": 7, "text": text});
+    client.notify("textDocument/didOpen", &json!({"textDocument": document}));
+    client.until(|client| client.rules(file) == ["service-account"] && client.published[file]["version"] == 7);
+}
