@@ -92,7 +92,11 @@ impl Reader<'_> {
         Ok(Some(SyntaxError {
             span: Span::new(at, at),
             message: "kubectl drops this document in silence, because no `---` comes before it".into(),
-            help: "put `---` in place of the `...` above",
+            help: if self.text[..at].ends_with('\r') && !is_marked {
+                "save the file with LF or CRLF line endings: kubectl sees no `---` after a lone carriage return"
+            } else {
+                "put `---` in place of the `...` above"
+            },
         }))
     }
 

@@ -133,6 +133,11 @@ fn whatever_follows_an_end_marker_is_dropped() {
     assert_refused(" a: 1\n§b: 2", "did not find expected <document start>");
 }
 
+#[test]
+fn a_separator_after_a_lone_carriage_return_is_explained() {
+    assert!(loaded("a: 1\r---\rb: 2\r").dropped.unwrap().help.contains("line endings"));
+}
+
 /// These messages are in fingerprints that users have stored.
 #[test]
 fn common_slips_keep_their_words() {
