@@ -23,7 +23,7 @@ pub fn log(report: &Report, shown: &Shown<'_>) -> Value {
         json!({
             "id": rule.id,
             "shortDescription": message(rule.page.summary),
-            "help": {"text": rule.page.details, "markdown": rule.to_markdown()},
+            "help": {"text": rule.page.explanation().replace("**", ""), "markdown": rule.to_markdown()},
             "defaultConfiguration": {"level": level(rule.severity)},
         })
     });

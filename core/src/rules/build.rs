@@ -8,10 +8,13 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[],
     page: Page::new(
-        "A kustomization or a chart that may hold an agent builds.",
-        "What does not build cannot be deployed, or checked. The finding has the words of kustomize or Helm, with secrets \
-         masked, and stands at the reference that leads nowhere or at the line that the builder names. Other teams' targets \
-         that fail are counted, and fail nothing. Only the command builds, so the playground and the policy never report this.",
+        Prose {
+            summary: "Each kustomization or chart that may contain an agent builds.",
+            if_ignored: "The deployment fails with the same error, and the agent goes unchecked.",
+            remedy: "Correct what kustomize or Helm reports.",
+            details: "Failed builds with no sign of an agent are only counted. The playground and the admission policy \
+                never build.",
+        },
         Example::new("resources: [configmap.yaml, deployment.yaml]\n", "resources: [configmap.yaml, deploy.yaml]\n")
             .in_kustomization(),
     ),

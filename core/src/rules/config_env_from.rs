@@ -7,9 +7,12 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "The agent container loads a ConfigMap with `envFrom`.",
-        "That is how the agent gets its settings, such as the gateway's address, and how a new one reaches it without a change to the \
-         workload.\n\n`fix --unsafe` adds a reference to `<name>-config`.",
+        Prose {
+            summary: "The agent container loads a ConfigMap with `envFrom`.",
+            if_ignored: "The agent starts without its settings, such as the gateway's address.",
+            remedy: "Add a `configMapRef` to `<name>-config`, or run `plimsoll fix --unsafe`.",
+            details: "",
+        },
         Example::new(
             "          envFrom:\n            - configMapRef:\n                name: decomposer-config\n",
             "          envFrom: []\n",

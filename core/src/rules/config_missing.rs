@@ -10,11 +10,13 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Agent(check), Check::Agent(check_keys)],
     page: Page::new(
-        "Each ConfigMap that the agent container loads is found, and so is each key that the pod asks for, unless it is `optional`.",
-        "A pod whose ConfigMap is missing stops at `CreateContainerConfigError`. So does one in which any container's \
-         `configMapKeyRef` names a key that the ConfigMap lacks, and a volume's `items` must be there too. A ConfigMap that a kustomization generates, or \
-         that may be in a document that cannot be read, counts as unknown rather than missing.\n\n\
-         `fix --unsafe` writes a missing `<name>-config` after the workload.",
+        Prose {
+            summary: "Each ConfigMap and key that the agent requires exists.",
+            if_ignored: "The pod never starts, typically with `CreateContainerConfigError`.",
+            remedy: "Create it, or correct the name. `plimsoll fix --unsafe` writes a missing `<name>-config`.",
+            details: "Keys in any `configMapKeyRef` or volume's `items` count. A ConfigMap that is optional, generated or \
+                possibly in an unreadable file is not reported missing.",
+        },
         Example::new("metadata:\n  name: decomposer-config\n", "metadata:\n  name: decomposer-settings\n"),
     ),
 };

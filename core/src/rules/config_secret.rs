@@ -13,13 +13,15 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::ConfigMap(check), Check::Agent(check_others)],
     page: Page::new(
-        "No value of a ConfigMap that the agent's pod uses is a secret.",
-        "ConfigMaps are in git, in backups and in everyone's `kubectl get`. A secret is a value under a key such as \
-         `DB_PASSWORD` or `API_KEY`; a value that looks random under one such as `SEARCH_KEY` or `GITHUB_PAT`; or, under any \
-         key, a well-known kind of token, a private key, or a URL, connection string or file with a credential in it. Flags, \
-         prices, paths, ids, digests, public keys, `PARTITION_KEY: tenant_id` and the profile's `harmlessKeys` are fine. The \
-         value is never printed. Every ConfigMap that any of the pod's containers loads or mounts is searched. In an Agent or a Pipeline, so are \
-         names, labels and annotations.",
+        Prose {
+            summary: "No ConfigMap that the agent's pod uses contains a secret.",
+            if_ignored: "Anyone who can read the repository or the ConfigMap has the credential.",
+            remedy: "Rotate it, move it to the secret store, and read it with a `secretKeyRef`. List false alarms in the \
+                profile's `harmlessKeys`.",
+            details: "plimsoll recognizes secrets by key (`DB_PASSWORD`), by value (a known token format, a URL with a \
+                password), or by both (a random-looking `SEARCH_KEY`). It never prints them. An Agent's or \
+                Pipeline's names, labels and annotations are searched too.",
+        },
         Example::new("  MAX_TOKENS: \"4096\"\n", "  SEARCH_API_KEY: \"not-a-real-key\"\n").before("  LOG_LEVEL:"),
     ),
 };

@@ -7,9 +7,12 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[],
     page: Page::new(
-        "None of an agent's objects is defined twice in one file or folder.",
-        "`kubectl apply -f` takes both without a word, and the later one replaces the earlier. Files are applied in the order of \
-         their names. The same object in two folders, as for two environments, is no duplicate.",
+        Prose {
+            summary: "No agent's object is defined twice in one file or folder.",
+            if_ignored: "`kubectl apply -f` silently replaces the earlier definition with the later, in file name order.",
+            remedy: "Merge the two, or rename one.",
+            details: "Copies in different folders are fine.",
+        },
         Example::new(
             "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: decomposer-tuning, namespace: agents}\ndata: {TOP_P: \"0.2\"}\n",
             "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: decomposer-config, namespace: agents}\ndata: {TOP_P: \"0.2\"}\n",

@@ -8,9 +8,13 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "No name stands twice in a container's `env`.",
-        "The last entry wins, and is the one that other rules judge. There is no fix, because on a stored workload `kubectl apply` \
-         deletes both entries when one is dropped: remove the entry, then use `kubectl replace` or apply twice.",
+        Prose {
+            summary: "No name appears twice in a container's `env`.",
+            if_ignored: "The last entry silently wins.",
+            remedy: "Remove one, then use `kubectl replace` or apply twice: the first `kubectl apply` deletes both \
+                entries.",
+            details: "",
+        },
         Example::new(
             "            - name: OTEL_TRACES_EXPORTER\n              value: \"otlp\"\n",
             "            - name: OTEL_LOGS_EXPORTER\n              value: \"none\"\n",

@@ -7,9 +7,12 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "On disk, the agent has `k8s/configmap.yaml` and `k8s/deployment.yaml`.",
-        "Pipelines and people look for an agent's manifests there. A folder for each environment, such as `k8s/dev/`, is \
-         fine too. Standard input and admission requests are not judged.",
+        Prose {
+            summary: "The agent's manifests are `k8s/configmap.yaml` and `k8s/deployment.yaml`.",
+            if_ignored: "Deployment scripts that expect those paths miss the agent.",
+            remedy: "Move the files there, or to a folder such as `k8s/dev/`.",
+            details: "Only files on disk are checked.",
+        },
         Example::new("k8s/deployment.yaml", "deploy/app.yaml"),
     ),
 };

@@ -7,10 +7,13 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "The agent's ServiceAccount, where it is at hand, names the platform's cloud identity.",
-        "An annotation tells the cloud which identity to give the pod, and the profile's `identity.provider` says which annotation. \
-         With `aws-pod-identity` or `none`, none is wanted. A cluster that has no such account breaks the rule too, though admission does not ask \
-         that of the one that agents share in a home namespace. Files that do not hold it prove nothing.",
+        Prose {
+            summary: "The agent's ServiceAccount names the platform's cloud identity.",
+            if_ignored: "The agent cannot sign in to the cloud. If the account is missing, no pod is created.",
+            remedy: "Add the annotation that the finding names.",
+            details: "The providers `aws-pod-identity` and `none` need no annotation. Only cluster checks report a missing \
+                account; admission assumes that the shared one exists.",
+        },
         Example::new(
             "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: agents-sa\n  namespace: agents\n  annotations:\n    azure.workload.identity/client-id: 00000000-0000-0000-0000-000000000001\n",
             "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: agents-sa\n  namespace: agents\n",

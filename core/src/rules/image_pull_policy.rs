@@ -9,9 +9,12 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "An image tagged `latest`, or with neither tag nor digest, has no pull policy other than `Always`.",
-        "Otherwise each node keeps whichever build it pulled first, and replicas run different code. Leaving the policy out is fine, \
-         since Kubernetes then uses `Always` for such an image.\n\n`fix --unsafe` sets it.",
+        Prose {
+            summary: "An untagged or `latest` image is always pulled.",
+            if_ignored: "Each node keeps the build that it pulled first, so replicas run different code.",
+            remedy: "Pin the image, or leave `imagePullPolicy` out. `plimsoll fix --unsafe` sets it to `Always`.",
+            details: "",
+        },
         Example::new("          imagePullPolicy: Always\n", "          imagePullPolicy: IfNotPresent\n"),
     ),
 };

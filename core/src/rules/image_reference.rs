@@ -9,12 +9,14 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "Every container's image is a reference that a node can pull.",
-        "The API server takes any text as an image, and the pod then stops at `InvalidImageName`. A path is in lower case. A tag has \
-         only letters, digits, `_`, `.` and `-`, and a digest is whole. A common cause is a tag such as `20260114` with no quotes \
-         in a chart's values, which Helm prints as `2.0260114e+07`.\n\n\
-         In files, an image with a pipeline's variable in it is not judged, and nor is one that starts with `ko://`. Another kind of \
-         placeholder, such as `$TAG` or `PROJECT_ID`, is only a warning.",
+        Prose {
+            summary: "Every image is a valid reference.",
+            if_ignored: "Kubernetes accepts the manifest, then the pod stops at `InvalidImageName`.",
+            remedy: "Use a lower-case path and a valid tag. Quote numeric tags in Helm values, or `20260114` becomes \
+                `2.0260114e+07`.",
+            details: "In files, images with a CI variable or `ko://` are skipped. Other placeholders, such as `$TAG`, are \
+                only warnings.",
+        },
         Example::new(
             "          image: registry.invalid/decomposer:latest\n",
             "          image: registry.invalid/decomposer:2.0260114e+07\n",

@@ -10,9 +10,12 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "Where the profile has `allowedRegistries`, every container's image is from one of them.",
-        "An agent holds the platform's credentials, so its code must come from a place that the platform trusts. Hosts and paths \
-         match by whole segments: `registry.example` does not allow `registry.example.net`. An image with no host is from `docker.io`.",
+        Prose {
+            summary: "Every image comes from the profile's `allowedRegistries`, if it lists any.",
+            if_ignored: "Code from an untrusted source runs with the platform's credentials.",
+            remedy: "Push the image to an allowed registry.",
+            details: "`registry.example` does not allow `registry.example.net`. An image with no host is from `docker.io`.",
+        },
         Example::new(
             "          image: registry.invalid/decomposer:latest\n",
             "          image: someone/decomposer:latest\n",

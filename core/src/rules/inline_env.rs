@@ -14,13 +14,15 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Safe,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "Each inline `env` entry of the agent container is `OTEL_*` or a `secretKeyRef`.",
-        "Settings belong in the ConfigMap, where people look for them; an inline entry overrides it unseen. What a ConfigMap \
-         cannot do is allowed: `fieldRef`, `resourceFieldRef`, a value with a `$(VAR)` that resolves, the profile's \
-         `inlineEnv`, what a webhook would override, and the digest with which Reloader restarts a workload. None of those may set one of the two URLs, and no entry may hold a literal secret. A variable that is \
-         defined only further down does not resolve. Of two entries with one name, the last is judged.\n\n\
-         `fix` moves a variable into the agent's own ConfigMap when its value is plainly harmless, its name stands once, and \
-         nothing would override it there.",
+        Prose {
+            summary: "The agent container's `env` has only `OTEL_*` variables and `secretKeyRef`s.",
+            if_ignored: "An inline value overrides the ConfigMap, so editing the ConfigMap silently changes nothing.",
+            remedy: "Move the variable to the ConfigMap. `plimsoll fix` does so if it is clearly no secret and nothing \
+                would override it there.",
+            details: "Also allowed are `fieldRef`, `resourceFieldRef`, a `$(VAR)` defined earlier, the profile's \
+                `inlineEnv`, variables that a webhook would override, and Reloader's digest. None may contain a \
+                secret, or set `REGISTRY_URL` or `AGENT_SELF_URL`.",
+        },
         Example::new(
             "            - name: POD\n              valueFrom: {fieldRef: {fieldPath: metadata.name}}\n",
             "            - name: CACHE_TTL\n              value: \"60\"\n",

@@ -7,11 +7,13 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::SafeOrUnsafe,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "The workload and its pod template have `app: <name>`, and the workload has `component: agent`.",
-        "Dashboards, cost reports and `kubectl get -l` find agents by these labels. The profile's `names.appLabel` and \
-         `agentSelector` may name others.\n\n\
-         `fix` adds a missing label. Changing one takes `--unsafe`, and changes the selectors that use it too; a stored \
-         workload's selector cannot change, so that workload must then be made anew.",
+        Prose {
+            summary: "The workload and its pods have `app: <name>`; the workload has `component: agent`.",
+            if_ignored: "Dashboards, cost reports and `kubectl get -l` miss the agent.",
+            remedy: "`plimsoll fix` adds a missing label; `--unsafe` also corrects a wrong one and its selectors. A \
+                deployed workload's selector is immutable, so recreate the workload then.",
+            details: "",
+        },
         Example::new("    app: decomposer\n    component: agent\n", "    app: decomposer\n"),
     ),
 };

@@ -19,16 +19,16 @@ pub(crate) static RULE: Rule = Rule {
         Check::Agent(check_origins),
     ],
     page: Page::new(
-        "No secret stands in a sidecar's or init container's `env`, in any `command` or `args`, in a label or annotation, or in a committed Secret.",
-        "Whoever can read the repository or the workload can read it there. A secret is told as for `config-secret`. The \
-         commands of probes and lifecycle hooks count too. The agent container's `env` is left to `inline-env`, unless that \
-         rule is off or the workload is a hook.\n\n\
-         The labels and annotations are those of the workload, its templates, its ConfigMaps, its Service and its ServiceAccount. \
-         There, a key such as `tls-secret` usually names a Secret, so under any but a password's key the value must look random too. A \
-         checksum is fine.\n\n\
-         A Secret is judged if an agent uses it and it is among the files: the policy may not read Secrets. So are the \
-         parameters of its SecretProviderClass and the template of its ExternalSecret. Base64 is no \
-         encryption. A plain setting such as `DB_HOST` is no finding there. A value that SOPS has encrypted is fine, and so is one that a pipeline fills in or a chart makes at random. The value is never printed.",
+        Prose {
+            summary: "No secret is in a sidecar's `env`, a command, metadata or a committed Secret.",
+            if_ignored: "Anyone who can read the repository or the workload has the credential. Base64 is not encryption.",
+            remedy: "Rotate it, move it to the secret store, and read it with a `secretKeyRef`. In a command, write \
+                `$(VARIABLE)`.",
+            details: "Secrets are recognized as in `config-secret`, but in labels and annotations only passwords and \
+                random-looking values count. Init containers, probes, lifecycle hooks, SecretProviderClasses and \
+                ExternalSecrets are searched too. Values that SOPS encrypts, CI fills in or a chart generates are \
+                fine. Admission cannot read Secrets. `inline-env` covers the agent container's `env`.",
+        },
         Example::new(
             "          args: [\"--api-key=$(AZURE_OPENAI_API_KEY)\"]\n",
             "          args: [\"--api-key=not-a-real-key-1\"]\n",

@@ -134,6 +134,7 @@ pub fn find(id: &str) -> Option<&'static Rule> {
 mod prelude {
     pub(super) use serde_json::json;
 
+    pub(super) use super::page::Prose;
     pub(super) use super::{Check, Concern, Example, Fixable, Page, Rule};
     pub(super) use crate::k8s::Kind;
     pub(super) use crate::model::{AgentContext, ConfigEntry, Lookup, Object, Sharing};

@@ -7,9 +7,12 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Object(check)],
     page: Page::new(
-        "The object's namespace is known.",
-        "Without one, the object lands wherever kubectl's context points. An object that names none takes `--namespace`, \
-         else that of a kustomization in its folder that lists it. Failing both, it is checked as if it were in the home namespace.",
+        Prose {
+            summary: "The object's namespace is known.",
+            if_ignored: "The object lands in whichever namespace kubectl's context points to.",
+            remedy: "Set `metadata.namespace` or the kustomization's `namespace`, or pass `--namespace`.",
+            details: "Until then, plimsoll assumes the profile's `namespace`.",
+        },
         Example::new("  name: decomposer-config\n  namespace: agents\n", "  name: decomposer-config\n"),
     ),
 };

@@ -7,10 +7,12 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Agent(check_container), Check::Agent(check_config_map)],
     page: Page::new(
-        "The agent container is `<name>`, and one of its ConfigMaps is `<name>-config`.",
-        "With the usual names, anyone on call can find an agent's logs and settings without reading its manifests. The hash \
-         that kustomize appends to a ConfigMap's name is fine.\n\n\
-         `fix --unsafe` renames the container, and a ConfigMap that nothing else uses.",
+        Prose {
+            summary: "The agent container is `<name>`, and one of its ConfigMaps is `<name>-config`.",
+            if_ignored: "The agent runs, but whoever is on call cannot find its logs and settings by name.",
+            remedy: "`plimsoll fix --unsafe` renames the container, and the ConfigMap unless it is shared.",
+            details: "kustomize's hash suffix is fine.",
+        },
         Example::new("        - name: decomposer\n", "        - name: app\n"),
     ),
 };

@@ -9,13 +9,13 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::OtherWorkload(check)],
     page: Page::new(
-        "A workload declared in a governed namespace is an agent, or exempt.",
-        "No other rule of the standard applies to a workload that is no agent, so a cache or a migration Job is left alone. \
-         This finding makes that visible. A platform that wants only agents in its namespaces raises it to `error`, and lists \
-         the rest under `exempt`.\n\n\
-         A workload that an agent's `tools` name is a tool server, and is not reported. The admission policy cannot see those `tools`. \
-         So a tool server that it would deny, because it uses the agents' account or Secret or because this rule is an error, is \
-         reported until `exempt` lists it.",
+        Prose {
+            summary: "Each workload in an agent namespace is an agent, or exempt.",
+            if_ignored: "An unlabelled agent escapes every other rule.",
+            remedy: "Label it `component: agent`, move it, or list it in the profile's `exempt`.",
+            details: "Raise the rule to `error` to allow only agents. A server named in an agent's `tools` is reported \
+                only if the admission policy, which cannot see `tools`, would deny it.",
+        },
         Example::new(
             "apiVersion: v1\nkind: Pod\nmetadata: {name: redis, namespace: cache}\nspec:\n  containers: [{name: redis, image: \"redis:7\"}]\n",
             "apiVersion: v1\nkind: Pod\nmetadata: {name: redis, namespace: agents}\nspec:\n  containers: [{name: redis, image: \"redis:7\"}]\n",

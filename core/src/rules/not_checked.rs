@@ -10,19 +10,18 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[],
     page: Page::new(
-        "All that may be an agent's was judged.",
-        "A pass should mean that the agent was checked. Each finding gives one cause for which something was not, and what to do:\n\n\
-         - A kustomization or a chart that was not built, values that no build used, or a template of another kind.\n\
-         - A document that cannot be read, where `syntax` would not say so; a link that was not followed.\n\
-         - A workload of an unknown kind, or an agent's ConfigMap whose workload is not in sight.\n\
-         - A ConfigMap, a port, a pipeline's variable or an encrypted value that a rule needed and that cannot be known.\n\
-         - With `--live`, a resource that is forbidden or unreachable.\n\n\
-         Text that cannot be read as objects may be an agent's if it names the profile's service account, Secret, \
-         SecretProviderClass or gateway, `AGENT_SELF_URL` or `agent.type`, or has `component: agent` and a governed namespace. \
-         A target also may if it names a governed namespace. Other teams' targets are counted, and fail nothing.\n\n\
-         It is an error where a whole agent may have gone unjudged. It is a warning for one value or one object of an agent, under \
-         `--no-build`, and in the browser. A level in the profile holds for both, and an annotation may waive it unless that \
-         level is `error`. The rule does not apply at admission, where every object is final.",
+        Prose {
+            summary: "plimsoll could check everything that may belong to an agent.",
+            if_ignored: "An agent that breaks any other rule can pass CI unnoticed.",
+            remedy: "Follow the finding's help. Typical causes are an unbuilt chart, a template, an unknown workload \
+                kind, an unknown value, or a resource that `--live` cannot read.",
+            details: "Unreadable text may belong to an agent if it names the platform's ServiceAccount, Secret, \
+                SecretProviderClass or gateway, `AGENT_SELF_URL` or `agent.type`, or has both `component: agent` and \
+                an agent namespace. For a build, the namespace is enough.\n\n\
+                The finding is only a warning for a single value or object, under `--no-build`, and in the browser. \
+                A level in the profile overrides both cases; unless that is `error`, you can waive the finding. \
+                Admission never reports it.",
+        },
         Example::new(
             "apiVersion: example.com/v1\nkind: Fleet\nmetadata: {name: cache}\nspec:\n  pod: {containers: [{name: redis, image: \"redis:7\"}]}\n",
             "apiVersion: example.com/v1\nkind: Fleet\nmetadata: {name: shop}\nspec:\n  pod: {serviceAccountName: agents-sa, containers: [{name: shop, image: \"shop:1\"}]}\n",

@@ -8,12 +8,19 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::SafeOrUnsafe,
     checks: &[Check::Instrumented(&[Telemetry::Operator, Telemetry::Sdk], check)],
     page: Page::new(
-        "The six OpenTelemetry variables are set inline, to the standard's values.",
-        "`OTEL_SERVICE_NAME` is `<name>`. `OTEL_LOGS_EXPORTER` and `OTEL_METRICS_EXPORTER` include `otlp`. \
-         `OTEL_METRIC_EXPORT_INTERVAL` is a positive integer. `OTEL_SEMCONV_STABILITY_OPT_IN` includes `http` or `http/dup`. \
-         `OTEL_RESOURCE_ATTRIBUTES` is set. They must be inline because the operator's webhook does not look into ConfigMaps, and \
-         adds its own values over them. With `telemetry: none` this rule is silent.\n\n`fix` adds a missing variable, with the ConfigMap's value if that has one, and \
-         never invents the attributes. Changing one takes `--unsafe`.",
+        Prose {
+            summary: "The six OpenTelemetry variables are set inline, to the standard's values.",
+            if_ignored: "Telemetry is missing or filed under another name. The OpenTelemetry operator overrides values from a \
+                ConfigMap.",
+            remedy: "`plimsoll fix` adds missing variables, but invents no attributes; `--unsafe` also corrects wrong \
+                ones.",
+            details: "Unless the profile has `telemetry: none`:\n\n\
+                - `OTEL_SERVICE_NAME` is the agent's name;\n\
+                - `OTEL_LOGS_EXPORTER` and `OTEL_METRICS_EXPORTER` include `otlp`;\n\
+                - `OTEL_METRIC_EXPORT_INTERVAL` is a positive integer;\n\
+                - `OTEL_SEMCONV_STABILITY_OPT_IN` includes `http` or `http/dup`;\n\
+                - `OTEL_RESOURCE_ATTRIBUTES` is set.",
+        },
         Example::new(
             "            - name: OTEL_SERVICE_NAME\n              value: \"decomposer\"\n",
             "            - name: OTEL_SERVICE_NAME\n              value: \"policy-transformer\"\n",

@@ -10,13 +10,14 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::SafeOrUnsafe,
     checks: &[Check::Instrumented(&[Telemetry::Operator, Telemetry::Sdk], check)],
     page: Page::new(
-        "`service.namespace` is the agent's namespace, and `service.version`, `deployment.environment` and `agent.type` are set.",
-        "Dashboards and alerts group agents by these entries of `OTEL_RESOURCE_ATTRIBUTES`. They are read as the SDK reads them: \
-         trimmed, percent-decoded, and the last of a name wins. `deployment.environment.name`, the newer name, passes too. \
-         A `$(VAR)` is resolved where it can be, and otherwise is `not-checked`. \
-         One that is defined only further down stays as it is written. With `telemetry: none` this rule is silent.\n\n\
-         `fix` sets `service.namespace`. Where the namespace is only assumed, or that would replace a `$(VAR)`, it takes \
-         `--unsafe`. It never invents a role.",
+        Prose {
+            summary: "`service.namespace` is the agent's namespace; `service.version`, `deployment.environment` and \
+                `agent.type` are set.",
+            if_ignored: "Dashboards and alerts that group by these attributes miss or misplace the agent.",
+            remedy: "Set them in `OTEL_RESOURCE_ATTRIBUTES`. `plimsoll fix` sets `service.namespace`; guessing it or \
+                replacing a `$(VAR)` needs `--unsafe`.",
+            details: "`deployment.environment.name` passes too. `telemetry: none` turns the rule off.",
+        },
         Example::new("service.namespace=agents", "service.namespace=default"),
     ),
 };

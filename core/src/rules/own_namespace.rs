@@ -7,10 +7,13 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "Says what must exist for an agent outside the home namespace.",
-        "A ServiceAccount and a Secret serve one namespace only, and a cloud trusts an account by its namespace and name. Without \
-         them the pod does not start. `plimsoll render` prints the cloud's command, and with `--with-namespace` writes the \
-         objects that the namespace's agents share.",
+        Prose {
+            summary: "An agent outside the shared namespace needs its own identity and secrets.",
+            if_ignored: "The pod cannot start: ServiceAccounts and Secrets serve one namespace, and the cloud trusts an \
+                account by namespace and name.",
+            remedy: "Run `plimsoll render --with-namespace`, which writes those objects and prints the cloud command.",
+            details: "",
+        },
         Example::new("  name: decomposer\n  namespace: agents\n", "  name: decomposer\n  namespace: factory\n"),
     ),
 };

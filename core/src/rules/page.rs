@@ -6,21 +6,42 @@ use crate::templates::{self, File};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Page {
-    /// When the rule holds, in one sentence of Markdown. Names in it are the default profile's.
+    /// What the rule asks for, in one sentence of Markdown. Names in it are the default profile's.
     pub summary: &'static str,
-    /// Why it matters, its limits, and what `fix` does about it.
+    /// What breaks in production if the rule is ignored.
+    pub if_ignored: &'static str,
+    /// What to do about a finding, and what `fix` does.
+    pub remedy: &'static str,
+    /// The rule's limits and special cases. It may be empty.
     pub details: &'static str,
     pub example: Example,
 }
 
+/// The words of a [`Page`], each under its name.
+pub(super) struct Prose {
+    pub summary: &'static str,
+    pub if_ignored: &'static str,
+    pub remedy: &'static str,
+    pub details: &'static str,
+}
+
 impl Page {
-    pub(super) const fn new(summary: &'static str, details: &'static str, example: Example) -> Self {
+    pub(super) const fn new(Prose { summary, if_ignored, remedy, details }: Prose, example: Example) -> Self {
+        // Rules are statics, so this fails the build.
+        assert!(!if_ignored.is_empty() && !remedy.is_empty(), "a rule's page must say what breaks, and what to do");
         // Text that nothing refers to is not linked, which keeps it out of the policy and the playground.
+        let wordless = Self { summary: "", if_ignored: "", remedy: "", details: "", example };
         match (cfg!(feature = "authoring"), cfg!(feature = "fixes")) {
-            (true, _) => Self { summary, details, example },
-            (false, true) => Self { summary: "", details: "", example },
-            (false, false) => Self { summary: "", details: "", example: Example::new("", "") },
+            (true, _) => Self { summary, if_ignored, remedy, details, example },
+            (false, true) => wordless,
+            (false, false) => Self { example: Example::new("", ""), ..wordless },
         }
+    }
+
+    /// All that stands between the summary and the examples, in Markdown.
+    pub fn explanation(&self) -> String {
+        let Self { if_ignored, remedy, details, .. } = self;
+        format!("**If ignored:** {if_ignored}\n\n**What to do:** {remedy}\n\n{details}").trim_end().into()
     }
 }
 
@@ -132,7 +153,7 @@ impl super::Rule {
         let examples: String =
             examples.iter().map(|(title, text)| format!("\n{title}:\n\n```yaml\n{text}```\n")).collect();
         let note = note.map(|note| format!("\nOn this platform: {note}\n")).unwrap_or_default();
-        let (id, level, details) = (self.id, self.severity, self.page.details);
-        format!("# {id}\n\nDefault level: {level}.\n\n{summary}\n\n{details}\n{note}{examples}")
+        let (id, level, explanation) = (self.id, self.severity, self.page.explanation());
+        format!("# {id}\n\nDefault level: {level}.\n\n{summary}\n\n{explanation}\n{note}{examples}")
     }
 }

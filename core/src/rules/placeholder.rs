@@ -9,10 +9,13 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Object(check_object), Check::Agent(check_pod)],
     page: Page::new(
-        "No `<agent-name>`, `<role>` or `<namespace>` is left in a field where the skeleton has one.",
-        "A role of `<role>` deploys without complaint and then shows on every dashboard. Only the skeleton's own fields \
-         are looked at, so a prompt may hold `<role>`. This finding replaces what other rules would say of the value, \
-         unless it is waived or has a lower level than they do.",
+        Prose {
+            summary: "No `<agent-name>`, `<role>` or `<namespace>` is left from the standard's template.",
+            if_ignored: "The deployment is rejected, or dashboards show an agent whose role is `<role>`.",
+            remedy: "Fill in the real value.",
+            details: "Only the template's fields are searched, so a prompt may contain `<role>`. The finding replaces \
+                others on that value, unless it is waived or less severe.",
+        },
         Example::new("agent.type=planner", "agent.type=<role>"),
     ),
 };

@@ -7,9 +7,12 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Server(check)],
     page: Page::new(
-        "`PORT`, if it is set, is the agent port.",
-        "The agent listens on `PORT`, while the probes and the Service go to the container's port: the one named `http`, else the \
-         first. If they differ, the pod never becomes ready. Only you know which is right, so there is no fix.",
+        Prose {
+            summary: "`PORT`, if set, is the container's port.",
+            if_ignored: "The agent listens on one port while the probes call another, so the pod never becomes ready.",
+            remedy: "Make the two equal.",
+            details: "The container's port is the one named `http`, or else the first.",
+        },
         Example::new("  PORT: \"8000\"\n", "  PORT: \"8080\"\n"),
     ),
 };

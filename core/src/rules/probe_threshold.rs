@@ -7,9 +7,12 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Safe,
     checks: &[Check::Server(check)],
     page: Page::new(
-        "Each probe's `failureThreshold` is 3 or more.",
-        "An agent that waits on a model can miss one probe. With a lower threshold, that restarts it or takes it out of service. An \
-         agent that starts slowly needs a longer `initialDelaySeconds` instead.\n\n`fix` restores the threshold.",
+        Prose {
+            summary: "Each probe's `failureThreshold` is 3 or more.",
+            if_ignored: "One slow moment restarts a busy agent, or takes it out of service.",
+            remedy: "`plimsoll fix` restores the threshold. For a slow start, raise `initialDelaySeconds` instead.",
+            details: "",
+        },
         Example::new("            failureThreshold: 3\n", "            failureThreshold: 1\n"),
     ),
 };

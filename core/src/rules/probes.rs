@@ -11,11 +11,13 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Server(check)],
     page: Page::new(
-        "The liveness and readiness probes both GET `/health` on the agent port.",
-        "Without readiness, traffic reaches an agent that is still starting; without liveness, a hung one stays. The port may be given \
-         by name or number, and the timing is yours. The profile's `healthPath` may give each probe a path of its own. In a Pod whose probes Istio has rewritten, they are judged as they were.\n\n\
-         `fix --unsafe` adds a missing probe, and corrects a path or port. It leaves a path such as `/readyz` alone while the \
-         profile has one path for both probes.",
+        Prose {
+            summary: "The liveness and readiness probes both GET `/health` on the agent's port.",
+            if_ignored: "Traffic reaches an agent that is still starting, and a hung agent is never restarted.",
+            remedy: "`plimsoll fix --unsafe` adds or corrects the probes. It leaves a path such as `/readyz` alone unless \
+                the profile's `healthPath` has one per probe.",
+            details: "Timing is up to you. Probes that Istio rewrote are checked as originally written.",
+        },
         Example::new(
             "          livenessProbe:\n            httpGet:\n              path: /health\n",
             "          livenessProbe:\n            httpGet:\n              path: /healthz\n",

@@ -9,9 +9,12 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::SafeOrUnsafe,
     checks: &[Check::Agent(check), Check::StandaloneConfigMap(check_standalone)],
     page: Page::new(
-        "`REGISTRY_URL` is the gateway's URL.",
-        "The agent registers there when it starts; with another address it runs, and nobody can call it. A closing `/` or `:80` \
-         is fine. With `gatewayUrl: none` this rule is silent.\n\n`fix` adds the key. Repointing it takes `--unsafe`.",
+        Prose {
+            summary: "`REGISTRY_URL` is the gateway's URL.",
+            if_ignored: "The agent runs but never registers with the gateway, so nobody can call it.",
+            remedy: "`plimsoll fix` adds the key; `--unsafe` also replaces a wrong value.",
+            details: "A trailing `/` or `:80` is fine. `gatewayUrl: none` turns the rule off.",
+        },
         Example::new(
             "  REGISTRY_URL: \"http://agent-gateway.agents.svc.cluster.local\"\n",
             "  REGISTRY_URL: \"http://localhost:8080\"\n",

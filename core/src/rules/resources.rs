@@ -9,10 +9,13 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "The agent container has CPU and memory requests and limits, and no memory under 1Mi.",
-        "Without requests the scheduler overfills nodes; without limits one agent starves its neighbours. \
-         A small `m` means thousandths, so `512m` of memory is half a byte.\n\n\
-         `fix --unsafe` adds the default size's amounts, keeping each request within its limit, and turns that `m` into `Mi`.",
+        Prose {
+            summary: "The agent container has CPU and memory requests and limits, with memory at least 1Mi.",
+            if_ignored: "The scheduler overfills nodes, and one agent can starve its neighbours. `512m` of memory is half a \
+                byte, in which nothing starts.",
+            remedy: "`plimsoll fix --unsafe` adds the default size's amounts, and turns that `m` into `Mi`.",
+            details: "",
+        },
         Example::new(
             "            limits:\n              memory: 1Gi\n              cpu: 500m\n",
             "            limits:\n              cpu: 500m\n",

@@ -10,10 +10,13 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "Each key that is asked of the agent's Secret is in it.",
-        "A pod that asks for a key that is not there stops at `CreateContainerConfigError`. The keys are the profile's \
-         `secretKeys` if it lists any, else those of the SecretProviderClass, the ExternalSecret or the Secret itself, \
-         if that is at hand. An `optional` key is not judged.",
+        Prose {
+            summary: "Each key that the agent requires of its Secret exists.",
+            if_ignored: "The pod stops at `CreateContainerConfigError`.",
+            remedy: "Correct the key, or ask the platform team to sync it.",
+            details: "plimsoll learns the keys from the profile's `secretKeys`, or else from the SecretProviderClass, \
+                ExternalSecret or Secret, if it sees one.",
+        },
         Example::new("                  key: azure-openai-api-key\n", "                  key: api-key\n")
             .with_profile("secretKeys: [azure-openai-api-key, search-api-key]\n"),
     ),

@@ -8,11 +8,14 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Agent(check), Check::Agent(check_class_exists)],
     page: Page::new(
-        "A read-only CSI volume of class `agents-kv-spc` is mounted read-only at `/mnt/secrets-store` in the agent container.",
-        "The driver syncs the Secret only while some pod mounts the volume, so an agent without it works until the last \
-         other agent is gone. A `subPath` mount never sees a rotated value. This rule is silent unless the profile's \
-         `secrets.provider` is `csi`. An agent with a class of its own needs no mount while it reads no secret. With `--live`, the class \
-         must also exist.\n\n`fix --unsafe` adds or corrects the volume and the mount.",
+        Prose {
+            summary: "The agent container mounts the CSI class `agents-kv-spc` read-only at `/mnt/secrets-store`.",
+            if_ignored: "The driver syncs the Secret only while some pod mounts the volume. Once the last such pod goes, this \
+                agent cannot start. A `subPath` mount never sees rotated values.",
+            remedy: "`plimsoll fix --unsafe` adds or corrects the volume and mount.",
+            details: "This applies only with `secrets.provider: csi`, and not to an agent with its own class and no \
+                secrets. With `--live`, the class must exist.",
+        },
         Example::new(
             "              secretProviderClass: agents-kv-spc\n",
             "              secretProviderClass: team-spc\n",

@@ -10,12 +10,13 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(check), Check::Agent(check_origin)],
     page: Page::new(
-        "Every Secret that any container or volume reads is `agents-kv-sync`.",
-        "That Secret comes from the platform's store, where access is logged and values are rotated. The rule covers `secretKeyRef`, \
-         `envFrom.secretRef`, and Secret volumes, projected ones too. A Pod may also have one of the profile's \
-         `injectedSecrets`, as a volume or in a container that a webhook has added.\n\n\
-         The SecretProviderClass or the ExternalSecret, where it is at hand, must read from the store that the profile names. Where \
-         `secrets.path` has the agent's name in it, it must read no secret outside that path.",
+        Prose {
+            summary: "The pod reads no Secret but `agents-kv-sync`.",
+            if_ignored: "The credential bypasses the platform's secret store, so it is neither rotated nor audited there.",
+            remedy: "Put the value in the store, and read it from that Secret.",
+            details: "The SecretProviderClass or ExternalSecret must use the profile's store, and stay within a per-agent \
+                `secrets.path`. Webhooks may give a Pod the profile's `injectedSecrets`.",
+        },
         Example::new("                  name: agents-kv-sync\n", "                  name: team-secret\n"),
     ),
 };

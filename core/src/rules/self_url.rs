@@ -10,12 +10,14 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::SafeOrUnsafe,
     checks: &[Check::Server(check), Check::StandaloneConfigMap(check_standalone)],
     page: Page::new(
-        "`AGENT_SELF_URL` is `http://<service>.<namespace>.svc.cluster.local`.",
-        "The gateway calls the agent at this address, from another namespace if need be, and takes only full in-cluster names. \
-         A closing `/` or `:80` is fine. A ConfigMap seen without its workload is judged on the shape and the namespace. \
-         With `gatewayUrl: none` this rule is silent.\n\n\
-         `fix` sets it, unless other containers share the ConfigMap or a kustomization gives the agent another name or \
-         namespace. Where the namespace is only assumed, that takes `--unsafe`.",
+        Prose {
+            summary: "`AGENT_SELF_URL` is `http://<service>.<namespace>.svc.cluster.local`.",
+            if_ignored: "The gateway refuses the address, or sends the agent's calls to the wrong place.",
+            remedy: "`plimsoll fix` sets it, unless the ConfigMap is shared or kustomize renames or moves the agent. A \
+                guessed namespace needs `--unsafe`.",
+            details: "A trailing `/` or `:80` is fine. Without the workload, only the URL's form and namespace are \
+                checked. `gatewayUrl: none` turns the rule off.",
+        },
         Example::new(
             "  AGENT_SELF_URL: \"http://decomposer.agents.svc.cluster.local\"\n",
             "  AGENT_SELF_URL: \"http://decomposer\"\n",

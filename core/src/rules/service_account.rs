@@ -7,9 +7,12 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "The service account is `agents-sa` in the home namespace; elsewhere it is set, and not `default`.",
-        "That account is the one that the platform trusts. Under any other the agent cannot reach its secrets, or holds rights that \
-         nobody reviewed. Where the profile gives each agent an account of its own, as `{name}` does, that holds in every namespace.\n\n`fix --unsafe` sets it.",
+        Prose {
+            summary: "The ServiceAccount is `agents-sa` in the shared namespace, and never `default` elsewhere.",
+            if_ignored: "The agent cannot reach its secrets, or runs with rights that nobody reviewed.",
+            remedy: "Set `serviceAccountName`, or run `plimsoll fix --unsafe`.",
+            details: "A per-agent name in the profile, such as `{name}`, applies in every namespace.",
+        },
         Example::new("      serviceAccountName: agents-sa\n", "      serviceAccountName: default\n"),
     ),
 };

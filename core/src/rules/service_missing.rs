@@ -8,10 +8,13 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Server(check)],
     page: Page::new(
-        "The agent's Service is found.",
-        "Callers reach the agent through it. It is the Service with the agent's name or, in files, one that selects its pods, or the \
-         one that Flagger makes for a Canary whose target the agent is. \
-         A cluster is asked by name only, so there this is never more than a warning.\n\n`fix --unsafe` writes one after the workload.",
+        Prose {
+            summary: "The agent has a Service.",
+            if_ignored: "The agent's address does not resolve, so nothing can call it.",
+            remedy: "Add a Service with the agent's name, or run `plimsoll fix --unsafe`.",
+            details: "In files, any Service that selects the pods counts, as does Flagger's. A cluster is searched by name \
+                only, so there this is a warning.",
+        },
         Example::new(
             "kind: Service\nmetadata:\n  name: decomposer\n  namespace: agents\n",
             "kind: Service\nmetadata:\n  name: decomposer\n  namespace: default\n",

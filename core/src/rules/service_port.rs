@@ -7,9 +7,12 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Server(check)],
     page: Page::new(
-        "Port 80 of the agent's Service reaches the agent port.",
-        "The self URL has no port in it, so the gateway calls port 80. `targetPort` may be a name or a number. A headless Service \
-         maps no ports: its callers go straight to the pod. Where Flagger makes the Service, the Canary's `service` is judged.\n\n`fix --unsafe` corrects `targetPort`.",
+        Prose {
+            summary: "Port 80 of the agent's Service reaches the container's port.",
+            if_ignored: "The pods look healthy, but the gateway's calls fail.",
+            remedy: "Correct `targetPort`, or run `plimsoll fix --unsafe`.",
+            details: "A headless Service maps no ports. With Flagger, the Canary's `service` is checked.",
+        },
         Example::new("      targetPort: 8000\n", "      targetPort: 8080\n"),
     ),
 };

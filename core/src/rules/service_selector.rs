@@ -9,11 +9,12 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Server(check)],
     page: Page::new(
-        "The agent's Service selects its pods.",
-        "A Service that selects nothing is accepted, has no endpoints, and refuses every call. The labels that \
-         controllers add count too, such as a StatefulSet's `statefulset.kubernetes.io/pod-name`, and so do the pods of Flagger's \
-         primary.\n\n\
-         `fix --unsafe` makes the selector agree with the pods' labels.",
+        Prose {
+            summary: "The agent's Service selects its pods.",
+            if_ignored: "The Service has no endpoints, and every call fails.",
+            remedy: "Match the selector to the pods' labels, or run `plimsoll fix --unsafe`.",
+            details: "Labels that controllers and Flagger add count too.",
+        },
         Example::new("  selector:\n    app: decomposer\n", "  selector:\n    app: decomposr\n"),
     ),
 };

@@ -7,8 +7,12 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Server(check)],
     page: Page::new(
-        "The agent's Service is of type `ClusterIP`.",
-        "Agents are called from within the cluster, through the gateway if there is one. Any other type opens a way around that.\n\n`fix --unsafe` sets the type.",
+        Prose {
+            summary: "The agent's Service is of type `ClusterIP`.",
+            if_ignored: "Callers outside the cluster may reach the agent directly, bypassing the gateway.",
+            remedy: "Change the type, or run `plimsoll fix --unsafe`.",
+            details: "",
+        },
         Example::new("  type: ClusterIP\n", "  type: LoadBalancer\n"),
     ),
 };

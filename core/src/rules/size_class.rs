@@ -9,9 +9,12 @@ pub(super) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(check)],
     page: Page::new(
-        "The agent's requests and limits fit one of the profile's sizes.",
-        "A few sizes make capacity easy to plan. Amounts are compared as quantities, so `0.5` is `500m`. The finding names the \
-         nearest size; an agent that has been measured may well need its own numbers.",
+        Prose {
+            summary: "The agent's requests and limits match one of the profile's sizes.",
+            if_ignored: "Nothing breaks, but capacity is harder to plan.",
+            remedy: "Use the size that the finding names, unless you have measured the agent's needs.",
+            details: "",
+        },
         Example::new("              memory: 1Gi\n", "              memory: 1500Mi\n"),
     ),
 };

@@ -13,12 +13,15 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[],
     page: Page::new(
-        "Files that were rendered from an Agent or a Pipeline are what it renders to now.",
-        "Once the two have parted, the next `render` undoes someone's edit, or a change to the Agent is never deployed. Objects \
-         are compared, so comments and layout are free, and so are objects of your own in the same files. The rule looks in the \
-         document's folder and below it. A folder that is named after an environment, such as `k8s/dev/`, must match that \
-         environment, and any other folder must match one of them. `plimsoll render agent.yaml --check` shows the whole difference.\n\n\
-         The example is `agent.yaml`, beside the files that the passing version renders to.",
+        Prose {
+            summary: "Generated manifests still match their Agent or Pipeline.",
+            if_ignored: "A change to the Agent is never deployed, or the next `plimsoll render` undoes someone's edit.",
+            remedy: "See the difference with `plimsoll render agent.yaml --check`, move edits into the Agent, and render \
+                again.",
+            details: "The rule looks in and below the Agent's folder, ignoring comments, layout and extra objects. \
+                `k8s/dev/` must match the environment `dev`; other folders may match any. In the example, the \
+                manifests came from the passing `agent.yaml`.",
+        },
         Example::new(AGENT, CHANGED).in_file("agent.yaml"),
     ),
 };

@@ -8,9 +8,13 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[],
     page: Page::new(
-        "kubectl would read the file, and would drop no document.",
-        "A file that kubectl cannot read stops an apply halfway. Worse is a document after `...` with no `---` before it, \
-         which kubectl drops in silence. Each document is read on its own, so a broken one does not hide the others.",
+        Prose {
+            summary: "kubectl can read every document in the file.",
+            if_ignored: "`kubectl apply` stops halfway. Worse, kubectl silently drops a document that follows `...` without a \
+                `---`.",
+            remedy: "Correct the YAML at the reported line.",
+            details: "A broken document does not stop the others from being checked.",
+        },
         Example::new("  replicas: 1\n", "\treplicas: 1\n"),
     ),
 };

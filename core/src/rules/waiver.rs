@@ -8,10 +8,14 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[],
     page: Page::new(
-        "Each entry of the annotation `plimsoll.dev/ignore` names a waivable rule and gives a reason.",
-        "The form is `rule=reason; rule=reason`, on the object that the finding names. Warnings and infos are waivable, and the \
-         profile's `waivable` adds others. A waived finding is counted, but not listed or fixed. A refused waiver waives nothing.\n\n\
-         On an Agent or a Pipeline it holds for what that renders to, and is copied to the objects that need it.",
+        Prose {
+            summary: "Each entry in `plimsoll.dev/ignore` names a waivable rule and a reason.",
+            if_ignored: "The waiver has no effect, so the finding that it was meant to silence remains.",
+            remedy: "Annotate the object that the finding names with `rule=reason; rule=reason`.",
+            details: "You can waive warnings, infos, and the rules in the profile's `waivable`. Waived findings are \
+                counted, but not listed or fixed. An Agent's or Pipeline's waiver covers the objects generated from \
+                it.",
+        },
         Example::new(
             "  annotations:\n    plimsoll.dev/ignore: probe-threshold=restart fast while we chase a leak\n",
             "  annotations:\n    plimsoll.dev/ignore: service-account=easier this way\n",

@@ -8,10 +8,14 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[],
     page: Page::new(
-        "The date in a waiver's `plimsoll.dev/ignore-until` has not passed.",
-        "A waiver for a week tends to stay for a year. The date is its last day, in UTC, and holds for every waiver on the \
-         object.\n\nThe policy and the operator do not read a clock, so the waiver itself still holds everywhere and nothing is \
-         denied on the day after. To make CI fail then, raise this rule to `error` in the profile. It cannot be waived.",
+        Prose {
+            summary: "The date in `plimsoll.dev/ignore-until` has not passed.",
+            if_ignored: "A temporary exception becomes permanent: the waiver keeps working, even at admission and in the \
+                operator.",
+            remedy: "Correct the fault and remove the waiver, or agree on a later date.",
+            details: "The date is the last valid day, in UTC, for all the object's waivers. Raise this rule to `error` to \
+                fail CI. It cannot be waived.",
+        },
         Example::new(
             "  annotations:\n    plimsoll.dev/ignore: labels=being renamed\n    plimsoll.dev/ignore-until: \"2099-01-31\"\n",
             "  annotations:\n    plimsoll.dev/ignore: labels=being renamed\n    plimsoll.dev/ignore-until: \"2020-01-31\"\n",

@@ -14,10 +14,13 @@ pub(crate) static RULE: Rule = Rule {
         Check::Agent(check_settings),
     ],
     page: Page::new(
-        "The pod template has what the identity's webhook needs, and nothing that makes it skip the agent container or refuse the pod.",
-        "A webhook gives the pod its token, and the profile's `identity.provider` says which webhook. One wants a label on the pod \
-         template; on the workload itself that does nothing. The webhook mounts the token, so the pod template mounts nothing at that path. With `gcp` or `none` this rule is silent.\n\n\
-         `fix --unsafe` adds the label.",
+        Prose {
+            summary: "The identity webhook will give the agent container its cloud token.",
+            if_ignored: "The agent's cloud calls fail to authenticate, or the webhook refuses the pod.",
+            remedy: "Label the pod template, not the workload, and mount nothing at the token's path. `plimsoll fix \
+                --unsafe` adds the label.",
+            details: "Only some providers need a label. With `gcp` or `none`, the rule is off.",
+        },
         Example::new(
             "        azure.workload.identity/use: \"true\"\n",
             "        azure.workload.identity/use: \"false\"\n",

@@ -21,8 +21,8 @@ fn each_page_is_true() {
         messages +=
             &format!("{}[{}] {}\n  {}\n  {}\n", finding.severity, rule.id, finding.path, finding.message, finding.help);
 
-        let says = |words| rule.page.details.contains(words);
-        let on_the_page = match (says("`fix` "), says("--unsafe`")) {
+        let says = |words| rule.page.explanation().contains(words);
+        let on_the_page = match (says("`plimsoll fix` "), says("--unsafe`")) {
             (false, false) => Fixable::Never,
             (true, false) => Fixable::Safe,
             (false, true) => Fixable::Unsafe,

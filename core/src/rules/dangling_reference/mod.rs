@@ -11,15 +11,20 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(check_config_maps), Check::Agent(check_renamed_makers)],
     page: Page::new(
-        "What an agent's volumes and companions name is there.",
-        "The API server takes a reference to nothing, and the fault shows later: an autoscaler that never scales, a budget that \
-         protects no pod, a route that answers 503, a pod that waits for its volume.\n\n\
-         The rule follows each ConfigMap that a volume or any container uses, unless it is `optional`. It notices a SecretProviderClass \
-         or an ExternalSecret that a kustomization's `namePrefix` or `nameSuffix` has renamed, since the pod's reference keeps the old \
-         name. With `--live`, it notices that no ExternalSecret makes the agent's Secret. In a folder that holds an agent it also follows the target \
-         of a HorizontalPodAutoscaler, VerticalPodAutoscaler or ScaledObject, the selector of a PodDisruptionBudget, and the Service \
-         and port of an Ingress or HTTPRoute. What an Agent or a Pipeline renders to counts as there, and so do the Services that Flagger makes. \
-         A tool is reported if its Service is in sight and lacks the port, or if only one with a similar name or in another namespace is. If the object comes from another repository, waive the rule.",
+        Prose {
+            summary: "References to and from an agent name objects that exist.",
+            if_ignored: "Kubernetes accepts the manifest, but the autoscaler never scales, the route fails, or the pod never \
+                starts.",
+            remedy: "Correct the name or add the object. If another repository has it, waive the rule.",
+            details: "The rule follows:\n\n\
+                - required ConfigMaps;\n\
+                - autoscalers' targets, PodDisruptionBudgets' selectors, and Ingress and HTTPRoute backends in an \
+                agent's folder;\n\
+                - a SecretProviderClass or ExternalSecret that kustomize renames;\n\
+                - a tool whose Service lacks the port, or has a similar name or another namespace;\n\
+                - with `--live`, the ExternalSecret behind the agent's Secret.\n\n\
+                What Agents, Pipelines and Flagger generate counts as existing.",
+        },
         Example::new(
             "        - {name: prompts, configMap: {name: decomposer-prompts, optional: true}}\n",
             "        - {name: prompts, configMap: {name: decomposer-prompts}}\n",

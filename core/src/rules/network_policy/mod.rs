@@ -13,17 +13,17 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Never,
     checks: &[Check::Agent(hosts::check_agent)],
     page: Page::new(
-        "Network policies let an agent reach DNS, the gateway, the collector and its tools, and no host that the profile does not allow.",
-        "Once a policy selects a pod, all that no policy allows is dropped without an error. The agent then starts, and times out on \
-         every call. A policy whose selector has a typo is the opposite fault: it protects nothing.\n\n\
-         The rule reports a policy that blocks DNS, the gateway in either direction, the telemetry collector, or one of the agent's \
-         `tools` or `egress`. It also reports a policy beside an agent that selects no pods. It reads NetworkPolicies and \
-         CiliumNetworkPolicies as the cluster does: they add up, both ends of a connection count, and a port is the pod's rather than \
-         the Service's. Where the answer depends on labels or ports that are not in sight, it says nothing. If a policy from another \
-         repository allows the connection, waive the rule.\n\n\
-         Where the profile has `network`, a policy for outgoing traffic must select each agent. An outside host that is not in \
-         `network.allowedHosts` is an **error**, unless the profile gives this rule a level, and can be waived only if the profile's \
-         `waivable` lists the rule. With `provider: cilium`, that holds for every policy in a governed namespace too.",
+        Prose {
+            summary: "Network policies let an agent reach what it needs, and no forbidden host.",
+            if_ignored: "The agent starts, then its calls time out. A policy with a mistyped selector protects nothing.",
+            remedy: "Allow DNS, the gateway (both ways), the telemetry collector, and the agent's `tools` and `egress`. \
+                If another repository's policy does, waive the rule.",
+            details: "The rule combines NetworkPolicies and CiliumNetworkPolicies at both ends of a connection, using the \
+                pod's port. It is silent where labels or ports are unknown.\n\n\
+                If the profile has `network`, an egress policy must select each agent, and a host outside \
+                `network.allowedHosts` is by default an **error**. With Cilium, that covers every policy in the \
+                agents' namespaces.",
+        },
         Example::new(
             "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: decomposer, namespace: agents}\nspec:\n  \
              podSelector: {matchLabels: {app: decomposer}}\n  policyTypes: [Egress]\n  egress:\n    \

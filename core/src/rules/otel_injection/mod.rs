@@ -12,25 +12,25 @@ pub(crate) static RULE: Rule = Rule {
     fixable: Fixable::Unsafe,
     checks: &[Check::Instrumented(&[Telemetry::Operator], check)],
     page: Page::new(
-        "The pod template asks for `monitoring/otel-instrumentation`, and `container-names` or the language's own list has the agent container.",
-        "The OpenTelemetry operator reads these annotations from the pod; on the workload they do nothing. `\"true\"` looks for \
-         an Instrumentation in the agent's own namespace. Any language's `inject-` annotation will do. Where the Namespace is at \
-         hand, its annotations count for those that the pod lacks.\n\n\
-         When the operator cannot do as it is asked, it only writes a line to its own log, and the agent runs with no telemetry. \
-         So these are errors too:\n\n\
-         - A list of containers with a space in it, or a name that stands twice in `container-names` and the language's own list.\n\
-         - A second language that lists no container.\n\
-         - An `otel-python-platform` or `otel-dotnet-auto-runtime` that the operator does not know.\n\
-         - A variable that the operator adds to, such as `PYTHONPATH`, with `valueFrom`.\n\
-         - A variable, container, volume or mount path that the operator takes for its own.\n\
-         - For Go, more than one container, or `shareProcessNamespace: false`.\n\n\
-         These are warnings:\n\n\
-         - A variable such as `PYTHONPATH` in the ConfigMap. The operator sets it inline, so that value is lost.\n\
-         - Two languages for one container. Operators before 0.149 inject neither, and later ones both.\n\
-         - A second language with another Instrumentation. If that does not exist, nothing is instrumented.\n\
-         - Go with no `otel-go-auto-target-exe`, unless the Instrumentation gives the program's path.\n\n\
-         With `telemetry: sdk` or `none` this rule is silent.\n\n\
-         `fix --unsafe` sets the two annotations, keeping the language already named, else Python.",
+        Prose {
+            summary: "The pod's annotations inject `monitoring/otel-instrumentation` into the agent container.",
+            if_ignored: "The agent sends no telemetry, and only the OpenTelemetry operator's log says why.",
+            remedy: "Annotate the pod template, not the workload. `plimsoll fix --unsafe` sets `container-names` and the \
+                `inject-` annotation, for Python unless a language is named.",
+            details: "The Namespace's annotations count too. This applies only with `telemetry: operator`. Other errors \
+                that stop injection:\n\n\
+                - a space or repeated name in the container lists;\n\
+                - a second language with no container list;\n\
+                - an unknown `otel-python-platform` or `otel-dotnet-auto-runtime`;\n\
+                - `valueFrom` on a variable such as `PYTHONPATH`;\n\
+                - a name or mount path that the operator reserves;\n\
+                - for Go, several containers or `shareProcessNamespace: false`.\n\n\
+                Warnings:\n\n\
+                - `PYTHONPATH` or the like in the ConfigMap, which the operator overrides;\n\
+                - two languages for one container (operators before 0.149 inject neither);\n\
+                - a second language with another Instrumentation;\n\
+                - Go without `otel-go-auto-target-exe`.",
+        },
         Example::new(
             "        instrumentation.opentelemetry.io/inject-python: monitoring/otel-instrumentation\n",
             "        instrumentation.opentelemetry.io/inject-python: \"true\"\n",
