@@ -13,53 +13,53 @@ use plimsoll_core::starters::STARTERS;
 #[derive(Debug, Parser)]
 #[command(
     version,
-    after_help = "Exit codes: 0 no error; 1 errors found or left; 2 wrong use, a bad profile, I/O, or no agent to check."
+    after_help = "Exit codes: 0 no errors; 1 errors found; 2 bad usage, a bad profile, an I/O failure, or no agent found."
 )]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
-    /// The platform's profile [default: the nearest plimsoll.yaml, upward from each file]
+    /// The platform's settings [default: the nearest plimsoll.yaml above each file]
     #[arg(long, global = true, value_name = "FILE")]
     pub profile: Option<PathBuf>,
 }
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Check manifests against the standard
+    /// Check manifests against the platform's rules
     Check(Check),
-    /// Repair manifests in place, changing only what it must
+    /// Fix manifests in place, with minimal edits
     Fix(Fix),
-    /// Show what the working tree changes in what gets deployed
+    /// Show how your edits change what gets deployed
     Diff(Diff),
-    /// List every agent, and where it stands
+    /// List every agent with its findings
     Report(Report),
-    /// Say why an agent in a cluster does not run, or what the platform lacks
+    /// Diagnose a failing agent or platform in a cluster
     Doctor(Doctor),
-    /// Name the size that fits each agent, from what Prometheus measured
+    /// Recommend each agent's size from Prometheus metrics
     Size(Size),
-    /// Turn an Agent or a Pipeline into manifests
+    /// Generate manifests from an Agent or Pipeline
     Render(Render),
-    /// Turn existing manifests into an Agent, and list what that leaves out
+    /// Convert manifests to an Agent, listing what is lost
     Import(Inputs),
     /// Start a new agent: agent.yaml and k8s/
     Init(Init),
-    /// List the rules, at the profile's levels
+    /// List the rules and their levels
     Rules {
         #[arg(long, value_enum, default_value_t = ListFormat::Text)]
         format: ListFormat,
     },
-    /// Say why a rule exists, with examples
+    /// Show what a rule prevents, and how to pass it
     Explain {
         /// A rule's id, such as self-url or custom/team-label
         rule: String,
     },
-    /// Print the profile in force here, one to start from, or the one that your agents keep
+    /// Print the current profile, or start a new one
     Profile(Profile),
     /// Print the manifests that install the admission policy
     Policy(Policy),
-    /// Print the JSON Schema of a document, with the profile's choices
+    /// Print a JSON Schema for editors, using your profile
     Schema { document: Document },
-    /// Run the language server, on standard input and output
+    /// Run the language server over stdio
     Lsp(Lsp),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
@@ -72,20 +72,20 @@ pub struct Inputs {
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub selection: Selection,
-    /// What findings and baselines call standard input
+    /// The file name to report for standard input
     #[arg(long, value_name = "NAME", default_value = plimsoll_core::verdict::UNNAMED_STREAM)]
     pub stdin_name: String,
 }
 
 #[derive(Clone, Debug, Args)]
 pub struct Selection {
-    /// The namespace of objects that name none
+    /// The namespace for objects without one
     #[arg(short, long, value_parser = namespace)]
     pub namespace: Option<String>,
-    /// Take every workload for an agent
+    /// Treat every workload as an agent
     #[arg(long)]
     pub all: bool,
-    /// Leave out paths that match, as in .gitignore; may be repeated
+    /// Skip matching paths, as in .gitignore; repeatable
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
 }
@@ -93,7 +93,7 @@ pub struct Selection {
 // `--namespace` is not here, since `Selection` has it. A command without that declares its own.
 #[derive(Clone, Debug, Args)]
 pub struct ClusterArgs {
-    /// The kubeconfig's context to read [default: the current one]
+    /// The kubeconfig context [default: the current one]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub context: Option<String>,
 }
@@ -102,7 +102,7 @@ pub struct ClusterArgs {
 #[derive(Debug, Args)]
 #[command(mut_arg("context", |context| context.requires("from_cluster")))]
 pub struct LiveArgs {
-    /// Read the cluster through kubectl, in place of files; --namespace then names the only namespace to read
+    /// Read the cluster with kubectl instead of files; --namespace narrows it
     #[arg(long, group = "from_cluster", conflicts_with_all = ["paths", "exclude", "stdin_name", "no_build", "allow_remote", "var"])]
     pub live: bool,
     #[command(flatten)]
@@ -111,13 +111,13 @@ pub struct LiveArgs {
 
 #[derive(Debug, Args)]
 pub struct Building {
-    /// Run neither kustomize nor helm; a target that may hold an agent is then reported as not checked
+    /// Do not run kustomize or helm; report their agents as not checked
     #[arg(long)]
     pub no_build: bool,
     /// Let builds fetch remote bases, charts and dependencies
     #[arg(long, conflicts_with = "no_build")]
     pub allow_remote: bool,
-    /// The value of a pipeline's variable, such as ${NAME}; may be repeated
+    /// Fill in a CI variable such as ${NAME}; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = Variable)]
     pub var: Vec<(String, String)>,
 }
@@ -135,36 +135,36 @@ pub struct Check {
     /// The lowest level that fails the check
     #[arg(long, value_enum, value_name = "LEVEL", default_value_t = FailOn::Error)]
     pub fail_on: FailOn,
-    /// Report only what is not in this earlier `check --format json` output
+    /// Hide findings listed in this earlier `check --format json` output
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
-    /// Pass even if there is no agent to check
+    /// Pass even if no agent is found
     #[arg(long)]
     pub allow_empty: bool,
-    /// Check only what the changes since this git revision reach
+    /// Check only what is affected by changes since this git revision
     #[arg(long, value_name = "REV", conflicts_with = "live", value_parser = NonEmptyStringValueParser::new())]
     pub since: Option<String>,
 }
 
 #[derive(Debug, Args)]
 #[command(
-    after_help = "Differences do not change the exit code, unless --exit-code is given.",
+    after_help = "Differences fail the command only with --exit-code.",
     mut_arg("context", |context| context.requires("live"))
 )]
 pub struct Diff {
-    /// The git revision to compare with; main... is the commit at which HEAD parted from main
+    /// The git revision to compare with; main... means the merge base with main
     #[arg(value_name = "REV", required_unless_present = "live", value_parser = NonEmptyStringValueParser::new())]
     pub revision: Option<String>,
     #[command(flatten)]
     pub inputs: Inputs,
     #[command(flatten)]
     pub building: Building,
-    /// Compare with the cluster, through kubectl, in place of REV; --namespace then names the only namespace to compare
+    /// Compare with the cluster instead of REV; --namespace narrows it
     #[arg(long)]
     pub live: bool,
     #[command(flatten)]
     pub cluster: ClusterArgs,
-    /// With --live: the environment, target or folder that the cluster runs; may be repeated
+    /// With --live: the environment, build target or folder deployed there; repeatable
     #[arg(short, long, value_name = "NAME", requires = "live", value_parser = NonEmptyStringValueParser::new())]
     pub environment: Vec<String>,
     #[arg(long, value_enum, default_value_t = DiffFormat::Text)]
@@ -175,11 +175,9 @@ pub struct Diff {
 }
 
 #[derive(Debug, Args)]
-#[command(
-    after_help = "Exit codes: 0 nothing is wrong; 1 something is; 2 wrong use, no such agent, or no cluster to read."
-)]
+#[command(after_help = "Exit codes: 0 healthy; 1 problems found; 2 bad usage, unknown agent, or unreadable cluster.")]
 pub struct Doctor {
-    /// The agent to look at [default: the platform, and then every agent]
+    /// The agent [default: the platform and every agent]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     pub name: Option<String>,
     /// Look only in this namespace
@@ -197,19 +195,19 @@ pub struct Fix {
     pub inputs: Inputs,
     #[command(flatten)]
     pub building: Building,
-    /// Also make the fixes that pick for you or change behaviour
+    /// Also apply fixes that guess or change behaviour
     #[arg(long = "unsafe")]
     pub allow_unsafe: bool,
     /// Print the changes, with secrets masked, and write nothing
     #[arg(long, conflicts_with = "format")]
     pub diff: bool,
-    /// How to report what is left
+    /// How to report remaining findings
     #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
     pub format: ReportFormat,
 }
 
 #[derive(Debug, Args)]
-#[command(after_help = "Findings do not change the exit code; `plimsoll check` is the gate.")]
+#[command(after_help = "Findings never fail this command; use `plimsoll check` in CI.")]
 pub struct Report {
     #[command(flatten)]
     pub inputs: Inputs,
@@ -219,7 +217,7 @@ pub struct Report {
     pub source: LiveArgs,
     #[arg(long, value_enum, default_value_t = FleetFormat::Text)]
     pub format: FleetFormat,
-    /// Show what is new and what was mended since this `check --format json` output
+    /// Show findings added and fixed since this `check --format json` output
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
     /// Only say which agents can call this tool, Service, host or URL
@@ -230,16 +228,16 @@ pub struct Report {
 #[derive(Debug, Args)]
 #[command(after_help = "A bearer token is read from PLIMSOLL_PROMETHEUS_TOKEN.")]
 pub struct Size {
-    /// Where Prometheus' HTTP API is, without /api/v1
+    /// Prometheus' base URL, without /api/v1
     #[arg(long, value_name = "URL")]
     pub prometheus: String,
     /// How far back to look, from 1d to 90d
     #[arg(long, value_name = "DURATION", default_value = "7d")]
     pub window: Window,
-    /// Only the agents of this environment, which is the one that Prometheus watches
+    /// The environment that this Prometheus monitors
     #[arg(short, long, value_name = "NAME")]
     pub environment: Option<String>,
-    /// Only the series with this label, such as cluster=prod; may be repeated
+    /// Only use series with this label, such as cluster=prod; repeatable
     #[arg(long, value_name = "NAME=VALUE")]
     pub label: Vec<Label>,
     /// How long to wait for each query
@@ -255,24 +253,24 @@ pub struct Size {
 
 #[derive(Debug, Args)]
 pub struct Render {
-    /// A file with one document or several, or - for standard input
+    /// A file of Agents or Pipelines, or - for standard input
     pub file: PathBuf,
-    /// Write files into this folder, usually k8s, instead of printing them
+    /// Write to this folder instead of printing
     #[arg(short, long, value_name = "DIR", conflicts_with = "format")]
     pub out: Option<PathBuf>,
-    /// Write nothing; show how the folder differs, and exit 1 if it does [default folder: k8s, beside the file]
+    /// Only compare with --out, or k8s beside the file; exit 1 on differences
     #[arg(long, conflicts_with = "format")]
     pub check: bool,
     /// The environment [default: the document's, else the profile's, else prod]
     #[arg(short, long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub environment: Option<String>,
-    /// Every environment, each in a folder of its name below that of --out or --check
+    /// Render every environment, each in its own subfolder
     #[arg(long, conflicts_with_all = ["environment", "format"])]
     pub all_environments: bool,
     /// The namespace, if the document names none
     #[arg(short, long, value_parser = namespace)]
     pub namespace: Option<String>,
-    /// Outside a home namespace, add the Namespace and the objects that its agents share
+    /// For an agent in its own namespace, add the Namespace and shared objects
     #[arg(long)]
     pub with_namespace: bool,
     #[arg(long, value_enum, default_value_t = ObjectFormat::Yaml)]
@@ -283,10 +281,10 @@ pub struct Render {
 #[command(group = ArgGroup::new("reading").multiple(true).requires("infer")
     .args(["paths", "namespace", "all", "exclude", "stdin_name", "no_build", "allow_remote", "var"]))]
 pub struct Profile {
-    /// Print a commented profile for this platform
+    /// Print a starter profile
     #[arg(long = "for", value_name = "PLATFORM", conflicts_with_all = ["infer", "format"], value_parser = STARTERS.map(|(name, _)| name))]
     pub platform: Option<String>,
-    /// Print the profile that most of the agents in the paths keep, each value with its count
+    /// Derive a profile from what most existing agents do
     #[arg(long, conflicts_with = "format")]
     pub infer: bool,
     #[command(flatten)]
@@ -304,7 +302,7 @@ pub struct Init {
     /// What the agent does
     #[arg(long, default_value = "assistant")]
     pub role: String,
-    /// A namespace of its own
+    /// The agent's namespace, if not the profile's
     #[arg(short, long, value_parser = namespace)]
     pub namespace: Option<String>,
     /// The folder to write into
@@ -314,7 +312,7 @@ pub struct Init {
 
 #[derive(Debug, Args)]
 pub struct Policy {
-    /// Where the policy server gets the module, such as registry://registry.example/plimsoll-policy:v0.1.0
+    /// The policy's Wasm module, such as registry://registry.example/plimsoll-policy:v0.2.0
     #[arg(long, value_name = "REF")]
     pub module: String,
     #[arg(long, value_enum, default_value_t = Mode::Monitor)]
@@ -322,7 +320,7 @@ pub struct Policy {
     /// The name of the policy and its server
     #[arg(long, default_value = "plimsoll")]
     pub name: String,
-    /// A group whose members are never denied; may be repeated
+    /// A group whose members are never denied; repeatable
     #[arg(long, value_name = "GROUP")]
     pub break_glass_group: Vec<String>,
     /// Where Kubewarden is installed
@@ -331,10 +329,10 @@ pub struct Policy {
     /// The policy server's image; use the version of your Kubewarden
     #[arg(long, value_name = "IMAGE")]
     pub server_image: Option<String>,
-    /// The docker-registry Secret in Kubewarden's namespace, if the module is in a private registry
+    /// The Secret, in Kubewarden's namespace, for pulling a private module
     #[arg(long, value_name = "SECRET")]
     pub image_pull_secret: Option<String>,
-    /// A kind that the cluster does not have, such as Rollout or ScaledJob, so that audits do not look for it; may be repeated
+    /// A kind that the cluster lacks, such as Rollout, for audits to skip; repeatable
     #[arg(long, value_name = "KIND")]
     pub not_installed: Vec<String>,
     #[arg(long, value_enum, default_value_t = ObjectFormat::Yaml)]

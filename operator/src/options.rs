@@ -6,17 +6,17 @@ use std::path::PathBuf;
 use clap::{Parser, value_parser};
 use tracing_subscriber::filter::Targets;
 
-/// Keeps the objects of Agents and Pipelines conforming.
+/// Creates and updates the Kubernetes objects of Agents and Pipelines.
 ///
 /// Traces are exported over OTLP/HTTP if OTEL_EXPORTER_OTLP_ENDPOINT is set.
 #[derive(Clone, Debug, Parser)]
 #[command(version)]
 pub struct Options {
-    /// A namespace to work in; may be repeated [default: all]
+    /// A namespace to watch; repeatable [default: all]
     #[arg(long = "watch", value_name = "NAMESPACE")]
     pub(crate) watched: Vec<String>,
 
-    /// The namespace of the profile and the Lease [default: that of the pod or the kubeconfig]
+    /// The namespace of the profile's ConfigMap and the leader's Lease [default: the pod's or the kubeconfig's]
     #[arg(long)]
     pub(crate) namespace: Option<String>,
 
@@ -32,27 +32,27 @@ pub struct Options {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     pub(crate) listen: SocketAddr,
 
-    /// How long a leader that has gone silent is waited for
+    /// How long to wait for a silent leader before taking over
     #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = value_parser!(u16).range(3..))]
     pub(crate) lease_seconds: u16,
 
-    /// How many Agents are worked on at once
+    /// How many Agents to reconcile at once
     #[arg(long, value_name = "COUNT", default_value_t = 16, value_parser = value_parser!(u16).range(1..))]
     pub(crate) concurrency: u16,
 
-    /// How many of the agents get a change of the profile or the operator at a time
+    /// The share of agents in each batch (wave) when a new profile or operator is rolled out
     #[arg(long, value_name = "PERCENT", default_value_t = 10, value_parser = value_parser!(u8).range(1..=100))]
     pub(crate) wave_percent: u8,
 
-    /// How long an agent in a wave may take to become ready, before the rollout counts as halted
+    /// How long an updated agent may take to become ready before the rollout halts
     #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = value_parser!(u32).range(1..))]
     pub(crate) wave_timeout_seconds: u32,
 
-    /// How long an agent whose network policy has changed stays in its wave, beyond the time that its readiness probe needs to fail
+    /// How long to watch an agent after its network policy changes, on top of the time its readiness probe needs to fail
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     pub(crate) wave_soak_seconds: u32,
 
-    /// Where the relative path of a chart in the profile starts
+    /// The folder that the profile's relative chart paths start from
     #[arg(long, value_name = "FOLDER", default_value = ".")]
     pub(crate) charts: PathBuf,
 

@@ -96,7 +96,7 @@ fn without_agents(services: usize) -> Fleet {
 fn check_without_agents(fleet: &Fleet) -> f64 {
     let start = Instant::now();
     let ran = run(plimsoll().args(["check", "--allow-empty"]).current_dir(&fleet.folder), "");
-    assert!(ran.stdout.contains(&format!("{} can hold no agent", fleet.builds.len())), "{}", ran.stdout);
+    assert!(ran.stdout.contains(&format!("{} skipped (no sign of an agent)", fleet.builds.len())), "{}", ran.stdout);
     start.elapsed().as_secs_f64()
 }
 

@@ -212,7 +212,7 @@ fn remarks(report: &Report, files: &Files) -> Vec<String> {
     for (reason, mut names) in by_reason {
         let rest = names.split_off(NAMED.min(names.len()));
         let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        remarks.push(format!("Passed over {}{more} ({reason}): {}.", names.join(", "), reason.advice()));
+        remarks.push(format!("Skipped {}{more} ({reason}): {}.", names.join(", "), reason.advice()));
     }
     remarks
 }

@@ -185,7 +185,7 @@ for (const [status, reason] of [
     await expect(verdict(page)).toHaveText("Not checked against the profile");
     await press(page, "Edit in Check");
     await expect(verdict(page)).toContainText("1 agent checked");
-    await expect(page.getByText("Every rule that is in force holds")).toHaveCount(0);
+    await expect(page.getByText("Every enabled rule passes")).toHaveCount(0);
     await press(page, "Admission");
     await expect(page.locator(".line .badge")).toHaveText(["3 admitted", "Not checked against the profile"]);
     await expect(page.locator(".badge.ok")).toHaveCount(0);

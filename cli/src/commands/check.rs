@@ -96,7 +96,7 @@ pub fn note_named_files(report: &Report, session: &Session) {
     let named: HashSet<_> = named.map(|source| source.name.clone()).collect();
     for passed in report.passed_over.iter().filter(|passed| passed.object.is_none() && named.contains(&passed.file)) {
         output::note(format_args!(
-            "note: passed over {} ({}): {}",
+            "note: skipped {} ({}): {}",
             one_line(&passed.file),
             passed.reason,
             passed.reason.advice()
@@ -114,7 +114,7 @@ pub fn note_passed_over<'a>(mut all: impl Iterator<Item = &'a PassedOver>) {
         let object =
             passed.object.as_ref().map_or(String::new(), |object| format!("{} {} in ", object.kind, object.name));
         let what = one_line(&format!("{object}{}", passed.file));
-        output::note(format_args!("note: passed over {what} ({}): {}", passed.reason, passed.reason.advice()));
+        output::note(format_args!("note: skipped {what} ({}): {}", passed.reason, passed.reason.advice()));
     }
     match all.count() {
         0 => {}

@@ -46,7 +46,7 @@ pub fn run(args: &Init, profile: Option<&Path>) -> Result<Exit> {
     advise([&rendered], false);
     let Some(invalid) = to_fill_in else { return Ok(Exit::Clean) };
     let problems = output::problems("agent.yaml", &invalid.located_in(&document));
-    output::note(format_args!("error: mend these, then run `plimsoll render agent.yaml --out k8s`\n{problems}"));
+    output::note(format_args!("error: fix these, then run `plimsoll render agent.yaml --out k8s`\n{problems}"));
     Ok(Exit::Findings)
 }
 

@@ -13,7 +13,7 @@ const VERDICTS: [(Recommendation, &str); 5] = [
     (Recommendation::Keep, "to keep"),
     (Recommendation::NoneFits, "too large for any size"),
     (Recommendation::TooLittleData, "with too little data"),
-    (Recommendation::Unknown, "not judged"),
+    (Recommendation::Unknown, "with no advice"),
 ];
 
 pub fn text(sizing: &Sizing, window: Window) -> String {
@@ -44,7 +44,7 @@ fn row(advice: &Advice) -> [Cell; 10] {
         (Recommendation::Change, Some(fit)) => Cell::words(format!("use {}", one_line(&fit.size)), Tone::Warning),
         (Recommendation::NoneFits, _) => Cell::words("none fits", Tone::Error),
         (Recommendation::TooLittleData, _) => Cell::words("too little data", Tone::Plain),
-        _ => Cell::words("not judged", Tone::Plain),
+        _ => Cell::words("no advice", Tone::Plain),
     };
     let figures = advice.usage.as_ref().map(|usage| {
         [

@@ -28,7 +28,7 @@ pub fn summary(report: &Report) -> String {
     text + &passed_over(&report.passed_over)
 }
 
-/// "Passed over 1 workload (exempt)."
+/// "Skipped 1 workload (exempt)."
 pub fn passed_over(all: &[PassedOver]) -> String {
     let mut reasons = BTreeMap::new();
     for passed in all {
@@ -36,7 +36,7 @@ pub fn passed_over(all: &[PassedOver]) -> String {
     }
     let reasons: Vec<_> =
         reasons.into_iter().map(|((reason, noun), number)| format!("{} ({reason})", count(number, noun))).collect();
-    if reasons.is_empty() { String::new() } else { format!("Passed over {}.\n", reasons.join(", ")) }
+    if reasons.is_empty() { String::new() } else { format!("Skipped {}.\n", reasons.join(", ")) }
 }
 
 /// "Checked 2 agents: 1 error."
@@ -54,11 +54,12 @@ pub fn totals(report: &Report) -> String {
     format!("Checked {}: {}.\n{}", census(&report.agents), found.join(", "), targets(&report.targets))
 }
 
-/// "Built 2 of 4 targets; 1 failed; 1 can hold no agent."
+/// "Built 2 of 4 targets; 1 failed; 1 skipped (no sign of an agent)."
 pub fn targets(targets: &[TargetSummary]) -> String {
     let with = |status| targets.iter().filter(|target| target.status == status).count();
     let (built, all) = (with(TargetStatus::Built), count(targets.len(), "target"));
-    let others = [(with(TargetStatus::Failed), "failed"), (with(TargetStatus::Skipped), "can hold no agent")];
+    let others =
+        [(with(TargetStatus::Failed), "failed"), (with(TargetStatus::Skipped), "skipped (no sign of an agent)")];
     let others: String =
         others.iter().filter(|(number, _)| *number > 0).map(|(number, why)| format!("; {number} {why}")).collect();
     match targets.len() {

@@ -41,7 +41,7 @@ fn render(finding: &Finding, lines: &Lines<'_>) -> String {
         };
     }
     let fix = finding.fix.map(|safety| {
-        if safety == Safety::Safe { "`plimsoll fix` mends this" } else { "`plimsoll fix --unsafe` mends this" }
+        if safety == Safety::Safe { "`plimsoll fix` fixes this" } else { "`plimsoll fix --unsafe` fixes this" }
     });
     group = group.elements(in_targets(finding).map(|targets| Level::NOTE.message(targets)));
     group =

@@ -149,7 +149,7 @@ fn exit_codes() {
     for (line, code, says) in [
         ("check k8s", 0, ""),
         ("check k8s --fail-on=warning", 1, ""),
-        ("check empty", 2, "passed over empty/values.yaml (not Kubernetes)"),
+        ("check empty", 2, "skipped empty/values.yaml (not Kubernetes)"),
         ("check empty --allow-empty", 0, ""),
         ("check empty --all", 0, ""),
         ("check missing.yaml", 2, "cannot read missing.yaml"),

@@ -306,7 +306,9 @@ fn the_answer_in_each_format() {
 #[test]
 fn a_name_that_nothing_has_is_said_to_be_so() {
     let ran = three_agents(CILIUM).run("report --reaches=serach");
-    assert!(ran.out.contains("No tool or Service in sight has that name") && ran.out.contains("No agent declares it."));
+    assert!(
+        ran.out.contains("No tool or Service with that name was found") && ran.out.contains("No agent declares it.")
+    );
     let refused = three_agents(CILIUM).run("report --reaches=https://alice:hunter2");
     assert!(refused.code == 2 && !refused.err.contains("hunter2"));
 }

@@ -587,7 +587,7 @@ fn an_answer_that_may_be_partial_gives_no_advice() {
         pretend("200 OK", &EMPTY.replacen('{', &format!(r#"{{"warnings": ["a store refused {TOKEN}"], "#), 1));
     let ran = Project::with_agents(&[("a", "")]).size(&url, ".", TOKEN);
     assert_eq!((ran.code, ran.err.as_str()), (0, "warning: Prometheus says: a store refused ***\n"));
-    assert!(ran.out.contains("1 not judged") && ran.out.contains("may be missing"), "{}", ran.out);
+    assert!(ran.out.contains("1 with no advice") && ran.out.contains("may be missing"), "{}", ran.out);
 }
 
 #[test]

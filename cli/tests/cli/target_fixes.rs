@@ -20,7 +20,7 @@ fn is_mended(line: &str, faults: &[(&str, &str, &str)]) {
 fn is_withheld(project: &Project, line: &str, reason: &str) {
     let before = project.files();
     let ran = project.run(line);
-    assert!(ran.err.contains(reason) && !ran.out.contains("mends this"), "{}{}", ran.out, ran.err);
+    assert!(ran.err.contains(reason) && !ran.out.contains("fixes this"), "{}{}", ran.out, ran.err);
     assert_eq!(project.files(), before);
 }
 

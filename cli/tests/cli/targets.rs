@@ -238,7 +238,7 @@ fn other_teams_targets_are_counted_and_fail_nothing() {
         "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: []}}\n",
     );
     let ran = project.run("check --fail-on info");
-    assert!(ran.code == 0 && ran.out.contains("Built 4 of 7 targets; 2 can hold no agent."), "{}", ran.out);
+    assert!(ran.code == 0 && ran.out.contains("Built 4 of 7 targets; 2 skipped (no sign of an agent)."), "{}", ran.out);
     let ran = project
         .write("cache/values.yaml", "agent: {type: a}\n")
         .append("broken/a.yaml", "# agent type\n")

@@ -244,7 +244,7 @@ fn a_file_that_cannot_be_replaced_holds_back_no_other_fix() {
         "{}",
         ran.err
     );
-    assert!(ran.code == 1 && !ran.out.contains("mends this"), "{}", ran.out);
+    assert!(ran.code == 1 && !ran.out.contains("fixes this"), "{}", ran.out);
 }
 
 #[test]

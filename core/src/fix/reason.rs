@@ -3,7 +3,7 @@
 use crate::syntax::edit::rewrite::EditObstacle;
 
 pub(super) const ANCHOR: &str = "other places use the same text through an anchor, and would change too";
-pub(super) const BREAKS: &str = "a target that uses this text would no longer build";
+pub(super) const BREAKS: &str = "a kustomization or chart that uses this text would no longer build";
 pub(super) const COMMENT: &str = "a comment would be lost";
 pub(super) const CONDITIONAL: &str =
     "a template that asks about the cluster or an upgrade uses these values, and no build shows all that it makes";
@@ -16,7 +16,7 @@ pub(super) const LINKED: &str =
 pub(super) const LOGIC: &str = "it would change a template's logic";
 pub(super) const MISSES: &str =
     "the build would change in other ways too, or not as it should: a patch or a template may rely on this text";
-pub(super) const MISSPELT: &str = "a misspelt field stands there already, and must be renamed first";
+pub(super) const MISSPELT: &str = "a misspelt field is in the way; rename it first";
 pub(super) const NO_TOP: &str = "no git repository or profile marks the top of this tree, and the folders above are too large to search for others that use this text";
 pub(super) const OTHER_VALUES: &str =
     "the chart has a values file that no target uses, so what the edit does with those values is not known";
@@ -25,12 +25,11 @@ pub(super) const REACHES_OTHERS: &str = "it would also change another target, wh
 pub(super) const REACHES_PLAIN: &str = "it would also change an agent in plain files, which does not need this edit";
 pub(super) const RESTLESS: &str =
     "another fix would undo it, as when two agents, targets or rules need different values there";
-pub(super) const SHAPE: &str = "what stands there is not the mapping or list that the fix adds to";
+pub(super) const SHAPE: &str = "the fix needs a mapping or list there";
 pub(super) const SIDE_EFFECT: &str = "the edit would change another value too";
 pub(super) const STRAY: &str =
     "another ConfigMap of the same name lies apart from any workload, and may be what this one gets elsewhere";
-pub(super) const UNCONFIRMED: &str =
-    "the finding does not hold with the rest of the repository in sight, or without `--var`";
+pub(super) const UNCONFIRMED: &str = "the finding goes away when the whole repository is checked, or without `--var`";
 pub(super) const UNPROVEN: &str =
     "a target that was not built uses this text, so what the edit does there is not known";
 pub(super) const UNWRITABLE: &str = "it would change a file that cannot be written";

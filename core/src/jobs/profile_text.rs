@@ -15,7 +15,7 @@ const NETWORK: &str = "network";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NotEdited {
-    #[error("the YAML has a syntax error; mend that first")]
+    #[error("the YAML has a syntax error; fix that first")]
     Syntax,
     #[error("it could not be written without losing a comment or changing another key; change it in the YAML")]
     Layout,

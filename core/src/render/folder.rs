@@ -40,7 +40,7 @@ pub struct ObjectChange {
 pub enum FolderError {
     #[error("{} is not text", one_line(.file))]
     NotText { file: String },
-    #[error("{}:{line}:{column}: {message}; mend or delete it", one_line(.file))]
+    #[error("{}:{line}:{column}: {message}; fix or delete it", one_line(.file))]
     NotYaml { file: String, line: usize, column: usize, message: String },
     /// With the user's own objects, in words.
     #[error("{} shares a List with rendered objects; move it to a file of its own", .0.join(", "))]

@@ -44,7 +44,7 @@ impl Prerequisites {
         if self.is_home {
             "these must exist too:".into()
         } else {
-            format!("`{}` is not the home namespace, so these must exist for it:", self.namespace)
+            format!("`{}` is not the shared namespace, so these must exist for it:", self.namespace)
         }
     }
 }

@@ -21,4 +21,4 @@ pub(crate) static RULE: Rule = Rule {
 };
 
 pub(crate) const HELP: &str =
-    "mend it; if it is not deployed like this, say how it is in the profile's `targets`, or `--exclude` it";
+    "fix it; if it is deployed differently, describe that in the profile's `targets`, or `--exclude` it";

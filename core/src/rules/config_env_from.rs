@@ -23,8 +23,7 @@ pub(super) static RULE: Rule = Rule {
 fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
     if agent.config.layers.is_empty() {
         let (sources, name) = (agent.container.get("envFrom"), &agent.config.own_name);
-        let help =
-            format!("add an envFrom.configMapRef for {}, which is where an agent's settings are kept", show(name));
+        let help = format!("add an envFrom.configMapRef for {}, or the agent starts without its settings", show(name));
         diagnostics
             .add(sources, "the agent container loads no ConfigMap", help)
             .fix(Unsafe, || [Edit::push(sources, json!({"configMapRef": {"name": name}}))]);

@@ -23,7 +23,7 @@ pub(crate) static RULE: Rule = Rule {
 
 pub(crate) fn report<'t>(object: &Object<'t>, other: &Object<'t>, diagnostics: &mut Diagnostics<'t>) {
     let message = format!("{} {} is defined twice", Escaped(object.kind_name), show(object.name));
-    let help = "merge the two or rename one; `kubectl apply` takes both, and the later replaces the earlier";
+    let help = "merge the two or rename one; `kubectl apply` silently keeps only the later one";
     diagnostics
         .add(object.root.at("metadata.name"), message, help)
         .given(object.name)

@@ -62,7 +62,7 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
             diagnostics.add(at, message, help);
         } else if secrets::may_copy(name, value, harmless_keys) {
             diagnostics
-                .add(at, message, "move it to the agent's ConfigMap, which an inline entry overrides unseen")
+                .add(at, message, "move it to the agent's ConfigMap, which `env` silently overrides")
                 .fix_or_withhold(Safe, || move_to_config_map(agent, entry, &pinned));
         } else {
             let help = format!(
@@ -132,7 +132,7 @@ fn move_to_config_map<'t>(
     let may_be_overridden =
         later.any(|source| source.get("secretRef").exists() || source.at("configMapRef.optional").is_true());
     let obstacles = [
-        (agent.env.before(entry, name).is_some(), "the name stands twice in `env`"),
+        (agent.env.before(entry, name).is_some(), "the name appears twice in `env`"),
         (pinned.contains(name), "another entry of `env` refers to it, or has its value as a secret"),
         (has_other_value, "a ConfigMap has, or may have, another value for it"),
         (may_be_overridden, "a later source in `envFrom` might override it there"),

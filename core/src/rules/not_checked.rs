@@ -132,9 +132,7 @@ impl Obstacle {
     /// The cause, and what to do.
     fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::NoBuild => {
-                ("building is turned off", "run `plimsoll check` where it can build, as it does by default")
-            }
+            Self::NoBuild => ("building is turned off", "run the command `plimsoll check` without `--no-build`"),
             Self::NoProgram("helm") => ("helm is not on PATH", "install Helm: https://helm.sh/docs/intro/install/"),
             Self::NoProgram("helmfile") => {
                 ("helmfile is not on PATH", "install Helmfile: https://helmfile.readthedocs.io/")
@@ -162,11 +160,11 @@ impl Obstacle {
             ),
             Self::Lookup => (
                 "its chart reads the cluster with `lookup`",
-                "let a value stand in for the lookup, and give that value in the profile's `targets`",
+                "let a Helm value replace the lookup, and set it in the profile's `targets`",
             ),
             Self::RequiredValue => (
                 "its chart requires a value that nothing here gives",
-                "put a stand-in for that value into a file, and name it with the chart in the profile's `targets`",
+                "put a dummy value in a file, and list that with the chart in the profile's `targets`",
             ),
             Self::RivalValues => ("other values of the release set the same key", "set the key in one place only"),
             Self::Overridden => {
@@ -203,6 +201,7 @@ impl<'a> Gap<'a> {
         }
     }
 
+    /// On a whole file, this is part of the fingerprint that users have stored, so it must stay as it is. The help may change.
     pub fn message(self) -> String {
         match self {
             Self::Values => {
@@ -275,18 +274,18 @@ impl<'a> Gap<'a> {
     pub fn help(self) -> &'static str {
         match self {
             Self::Release(_) => "run the command `plimsoll check` in the repository, which builds it",
-            Self::Values => "name them with their chart in the profile's `targets`, or `--exclude` the file",
+            Self::Values => "list this file and its chart in the profile's `targets`, or `--exclude` the file",
             Self::SwitchedOff => {
-                "name it with the values that it is deployed with in the profile's `targets`, or `--exclude` it"
+                "list the chart and its real values files in the profile's `targets`, or `--exclude` it"
             }
             Self::Template(_) => "fill it in and pipe the result into `plimsoll check -`, and `--exclude` it here",
-            Self::Unreadable(_) => "mend it, or `--exclude` the file",
+            Self::Unreadable(_) => "fix it, or `--exclude` the file",
             Self::Patch | Self::GeneratedConfigMap(_) => {
                 "list this file in a kustomization, and run the command `plimsoll check`"
             }
-            Self::BrokenLink => "mend the link, or `--exclude` it",
+            Self::BrokenLink => "fix the link, or `--exclude` it",
             Self::LinkedFolder => "name the link on the command line, or `--exclude` it",
-            Self::IgnoredFiles => "see that `git ls-files` works in this folder, or name the files",
+            Self::IgnoredFiles => "make `git ls-files` work in this folder, or name the files",
             Self::UnknownKind(_) => "add the kind, with the path of its pod template, to the profile's `workloadKinds`",
             Self::NoPodTemplate(_) => "put the pod template there, or correct the profile's `workloadKinds`",
             Self::NoWorkload => "check it together with its workload",

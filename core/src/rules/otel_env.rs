@@ -32,7 +32,7 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
     let interval = agent.profile.metric_export_interval.to_string();
     for (name, wanted, otherwise) in [
         (OTEL_SERVICE_NAME, agent.name, "its telemetry is filed under another name"),
-        (OTEL_ATTRIBUTES, "", "its telemetry cannot be told from other agents'"),
+        (OTEL_ATTRIBUTES, "", "its telemetry is mixed up with other agents'"),
         (OTEL_LOGS, "otlp", "its logs are not exported"),
         (OTEL_METRICS, "otlp", "its metrics are not exported"),
         (OTEL_INTERVAL, &interval, "the SDK falls back to a minute"),

@@ -22,10 +22,7 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
         let (field, wanted) =
             (agent.pod.get("serviceAccountName"), &*agent.profile.service_account.of(agent.placeholders()));
         let account = agent.service_account().text_or("default");
-        let help = format!(
-            "set serviceAccountName to {}, or the agent does not have the rights that it was given",
-            show(wanted)
-        );
+        let help = format!("set serviceAccountName to {}, or the agent runs without its permissions", show(wanted));
         diagnostics
             .add(field, format!("the agent runs as service account {}", show(account)), help)
             .part(account)

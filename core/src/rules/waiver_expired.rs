@@ -32,7 +32,7 @@ pub(crate) fn check<'t>(object: &Object<'t>, today: Option<&str>, diagnostics: &
         let message = format!("the waiver's last day {}, which is no date", state(until));
         diagnostics.add(until, message, "write it as `2030-01-31`, or the waiver never runs out");
     } else if until.exists() && date < today {
-        let help = "mend what it waives and remove it, or agree on a later date";
+        let help = "fix the fault and remove the waiver, or agree on a later date";
         diagnostics.add(until, format!("the waiver ran out after {date}"), help).part(date);
     }
 }

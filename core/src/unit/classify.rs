@@ -59,9 +59,9 @@ impl Reason {
                 "it has no object with an apiVersion and a kind; if it generates manifests, pipe those into `plimsoll check -`"
             }
             Self::Template => "its chart was not built; if no warning says why, name it in the profile's `targets`",
-            Self::Kustomization | Self::Patch => "no target that was built uses it",
+            Self::Kustomization | Self::Patch => "no kustomization that was built uses it",
             Self::NotBuilt => "it has no sign of an agent; `--all` says why it was not built",
-            Self::NotAnAgent => "it does not use the platform; `--all` checks it anyway",
+            Self::NotAnAgent => "nothing marks it as an agent; `--all` checks it anyway",
             Self::ToolServer => "an agent's `tools` name it; `--all` checks it anyway",
             Self::Exempt => "the profile's `exempt` lists it",
             Self::Owned => "check the workload that owns it",

@@ -30,7 +30,7 @@ impl Verdict {
         let remedy = if is_first {
             format!("if your platform has other conventions, {INFER} writes them down")
         } else {
-            "if that is intended, correct the profile; to mend them over time, use --baseline".into()
+            "if that is intended, correct the profile; to fix them over time, use --baseline".into()
         };
         Some(format!("{count} of {} agents break `{rule}`; {remedy}", report.agents.len()))
     }

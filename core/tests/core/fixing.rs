@@ -152,7 +152,7 @@ fn each_withheld_fix_gives_its_own_reason() {
     let json = serde_json::json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string();
     for (text, rule, words) in [
         (sample(&[(ENV, commented)]), "inline-env", "comment"),
-        (sample(&[(LABELS, "  labels: [app]\n")]), "labels", "not the mapping or list"),
+        (sample(&[(LABELS, "  labels: [app]\n")]), "labels", "needs a mapping or list"),
         (sample(&[(ENV, &env(&["name: 'A B', value: a"]))]), "inline-env", "API server"),
         (json, "service-missing", "JSON"),
     ] {

@@ -86,7 +86,7 @@ fn first_apply_succeeds_in_any_order(scene: &Scene) {
 fn faults_are_refused(scene: &Scene) {
     let denial = assert_denied(scene.create(&with_default_account(workload("Deployment", "bad"))), "service-account");
     let expected = "[service-account] spec.template.spec.serviceAccountName: the agent runs as service account `default`; \
-                    set serviceAccountName to `agents-sa`, or the agent does not have the rights that it was given\n";
+                    set serviceAccountName to `agents-sa`, or the agent runs without its permissions\n";
     assert_eq!(denial, expected);
     assert_denied(scene.create(&with_default_account(workload("CronJob", "bad"))), "service-account");
     assert_denied(

@@ -334,7 +334,7 @@ fn a_baseline_excuses_what_the_cluster_had() {
     platform.apply(&with_low_threshold("new"));
     let report = platform.run("dev", "check --live --baseline=baseline.json --format=json").json();
     assert_eq!(faults(&report), ["probe-threshold agents/deployment/new"]);
-    assert!(platform.run("dev", "report --live --baseline=baseline.json").ok().contains("1 new finding, 0 mended"));
+    assert!(platform.run("dev", "report --live --baseline=baseline.json").ok().contains("1 new finding, 0 fixed"));
 }
 
 #[test]

@@ -80,7 +80,7 @@ fn speaks_the_protocol_and_carries_its_metadata() {
     for (part, text) in [
         ("schema table", "AWSElasticBlockStore"),
         ("YAML reader", "indent with spaces"),
-        ("rule pages", "ConfigMaps are in git"),
+        ("rule pages", "Anyone who can read the repository"),
     ] {
         assert_eq!(find(text), None, "the {part} is linked in");
     }

@@ -93,11 +93,7 @@ fn banners(state: &State) -> Html {
         let dismiss =
             on(|_| store::edit(Cause::Action("Dropped the link's profile."), |draft| draft.offered_profile = None));
         let actions = html!(<>{button("", "Use the link's profile", choose)}{button("", "Drop it", dismiss)}</>);
-        banners.push(banner(
-            "info",
-            "The link came with another profile than this site's. That one is not in force.",
-            actions,
-        ));
+        banners.push(banner("info", "The link has its own profile, but this site's is being used.", actions));
     }
     match (in_force.origin, &site.error) {
         (Origin::Unknown, Some(reason)) => {

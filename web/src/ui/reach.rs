@@ -29,7 +29,7 @@ pub fn in_words(enforcement: OutsideLimit) -> (&'static str, &'static str, &'sta
         OutsideLimit::NoPolicy => (
             "",
             "Not enforced",
-            "No network policy in sight limits it, so it can reach more than this. `network` in the profile gives each Agent one.",
+            "No network policy here limits it, so it can reach more than this. `network` in the profile gives each Agent one.",
         ),
         OutsideLimit::Unknown => {
             ("", "Enforcement unknown", "A policy may apply to it whose effect the files do not tell.")

@@ -25,10 +25,7 @@ pub fn generate(plimsoll: &Path, check: bool) -> Result<()> {
         ("reference/command.md".into(), command::page(plimsoll)?),
     ];
     pages.extend(RULES.iter().map(|rule| {
-        let link = format!(
-            "\n<a href=\"../../index.html#example={}\">Open in the playground</a>\n",
-            rule.id
-        );
+        let link = format!("\n<a href=\"../../index.html#example={}\">Open in the playground</a>\n", rule.id);
         (
             format!("rules/{}.md", rule.id),
             with_platform_parts(rule) + if rule.id == crate::BUILD_RULE { "" } else { &link },
@@ -116,7 +113,8 @@ fn table(keys: &[DocumentKey]) -> String {
     let row = |key: &DocumentKey| {
         let alike: Vec<_> = keys.iter().filter(|other| likeness(other) == likeness(key)).collect();
         let paths: Vec<_> = alike.iter().map(|key| format!("`{}`", key.path)).collect();
-        (alike.last() == Some(&key)).then(|| format!("| {} | {} | {} |\n", paths.join(", "), key.type_name, key.meaning()))
+        (alike.last() == Some(&key))
+            .then(|| format!("| {} | {} | {} |\n", paths.join(", "), key.type_name, key.meaning()))
     };
     format!("| key | type | meaning |\n| --- | --- | --- |\n{}", keys.iter().filter_map(row).collect::<String>())
 }

@@ -127,7 +127,10 @@ fn notes_on(rendered: &Rendered, with_namespace: bool) -> Vec<String> {
     };
     notes.extend(rendered.notice.as_ref().map(|notice| format!("note: {notice}{ending}")));
     if is_home && with_namespace {
-        notes.push("note: --with-namespace adds nothing in a home namespace, which the platform team provides".into());
+        notes.push(
+            "note: --with-namespace adds nothing in a shared namespace, whose objects the platform team provides"
+                .into(),
+        );
     }
     notes
 }

@@ -49,7 +49,7 @@ fn access(access: CallAccess) -> Cell {
     let (words, tone) = match access {
         CallAccess::Declared => ("declared", Tone::Plain),
         CallAccess::Platform => ("given by the platform", Tone::Plain),
-        CallAccess::NotLimited => ("nothing holds it back", Tone::Error),
+        CallAccess::NotLimited => ("nothing blocks it", Tone::Error),
         CallAccess::Policy => ("a policy allows it", Tone::Error),
         CallAccess::OpenPort => ("hosts are not enforced", Tone::Warning),
         CallAccess::Unknown => ("not known", Tone::Warning),
@@ -98,7 +98,7 @@ fn summary(answer: &ReachAnswer) -> Vec<String> {
     let mut lines = Vec::new();
     if answer.destinations.is_empty() {
         lines.push(
-            "No tool or Service in sight has that name. For a Service elsewhere, give `name.namespace.svc`.".into(),
+            "No tool or Service with that name was found. For a Service elsewhere, give `name.namespace.svc`.".into(),
         );
     }
     lines.push(match with(&[CallAccess::Declared]) {
@@ -122,7 +122,7 @@ fn summary(answer: &ReachAnswer) -> Vec<String> {
         lines
             .push("Something could not be read or built, so agents may be missing; `plimsoll check` says what.".into());
     }
-    lines.push("Only the agents' own outgoing traffic was judged, and not whether the other end lets them in.".into());
+    lines.push("Only the agents' own outgoing traffic was checked, not whether the other end lets them in.".into());
     lines
 }
 

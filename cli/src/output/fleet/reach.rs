@@ -23,7 +23,7 @@ pub fn enforcement(enforcement: Enforcement) -> Cell {
         Enforcement::NoOutsideHosts => ("no outside hosts", Tone::Good),
         Enforcement::Ports => ("ports only: hosts are not enforced", Tone::Warning),
         Enforcement::Wider => ("wider than its list", Tone::Error),
-        Enforcement::NoPolicy => ("not limited: no policy in sight", Tone::Error),
+        Enforcement::NoPolicy => ("not limited: no policy found", Tone::Error),
         Enforcement::NotLimited => ("not limited", Tone::Plain),
         Enforcement::Unknown => ("not known", Tone::Warning),
     };
@@ -100,7 +100,7 @@ pub fn remarks(fleet: &Fleet) -> Vec<String> {
             Enforcement::NoOutsideHosts => "with no outside hosts",
             Enforcement::Ports => "held to ports only (hosts are not enforced)",
             Enforcement::Wider => "let out more widely than declared",
-            Enforcement::NoPolicy => "with no policy in sight",
+            Enforcement::NoPolicy => "with no policy found",
             Enforcement::NotLimited => "not limited (the profile has no `network`)",
             Enforcement::Unknown => "not known",
         };

@@ -44,7 +44,7 @@ pub fn changes(fleet: &Fleet) -> Vec<Table> {
             Cell::text(&old.message),
         ]
     });
-    with_rows([new, Table::new("Mended since the baseline", ["agent", "target", "rule", "file", "finding"], mended)])
+    with_rows([new, Table::new("Fixed since the baseline", ["agent", "target", "rule", "file", "finding"], mended)])
 }
 
 pub fn details(fleet: &Fleet) -> Vec<Table> {

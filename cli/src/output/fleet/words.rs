@@ -43,7 +43,7 @@ pub fn remarks(fleet: &Fleet) -> Vec<String> {
     lines.extend(super::reach::remarks(fleet));
     if let Some(mended) = &fleet.mended {
         let new: usize = fleet.rules.iter().filter_map(|total| total.new).sum();
-        lines.push(format!("Since the baseline: {}, {} mended.", count(new, "new finding"), mended.len()));
+        lines.push(format!("Since the baseline: {}, {} fixed.", count(new, "new finding"), mended.len()));
     }
     if !fleet.other_findings.is_empty() {
         lines.push(format!("{}.", other_findings(fleet)));

@@ -74,7 +74,7 @@ fn in_findings(verdict: &Verdict, reached: &HashSet<String>) -> impl Iterator<It
 }
 
 fn in_profiles(verdict: &Verdict) -> impl Iterator<Item = (String, String)> {
-    let reason = "the profile cannot be used, so nothing under it was judged";
+    let reason = "the profile is invalid, so its files were not checked";
     verdict.refused.iter().map(move |refusal| (refusal.error.file().to_owned(), reason.to_owned()))
 }
 

@@ -80,7 +80,7 @@ impl<'v> Intended<'v> {
             source: agent.source.clone(),
             before: false,
             after: true,
-            reason: format!("agent {} is wrong or uses a chart, and its objects are not at hand", show(&agent.name)),
+            reason: format!("agent {} is invalid or uses a chart, so its objects are unknown", show(&agent.name)),
         }));
         let unit = verdict.units.get(agents.first().map_or(0, |agent| agent.id.unit));
         let profile = unit.map(|unit| unit.profile.clone()).unwrap_or_default();

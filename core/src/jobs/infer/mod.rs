@@ -82,7 +82,7 @@ pub fn infer_profile(verdict: &Verdict, all: bool) -> Option<String> {
                 if vote.winner().is_none()
                     && let Some(both) = vote.two_patterns(&agents, key) =>
             {
-                sheet.set(key, both, "each agent keeps one of the two");
+                sheet.set(key, both, "each agent uses one of the two");
             }
             _ => sheet.record(key, &vote),
         }
@@ -94,7 +94,7 @@ pub fn infer_profile(verdict: &Verdict, all: bool) -> Option<String> {
                 sheet::put(&mut own, key, value);
             }
         }
-        let remark = format!("what most of the {} agents there keep", agents.len());
+        let remark = format!("what most of the {} agents there use", agents.len());
         sheet.set(&format!("namespaces.{namespace}"), own, &remark);
     }
     if sheet.get("identity.provider").is_some_and(|provider| provider == "none") {

@@ -66,7 +66,7 @@ fn listed_kinds(snapshot: &Snapshot) -> ListedKinds {
 
 fn finding_on(gap: ReadGap<'_>, rules: &RuleSet<'_>) -> Option<Finding> {
     let help = match gap.why {
-        WhyUnread::Forbidden(_) => "ask for a Role that allows it, or what rests on these objects goes unjudged",
+        WhyUnread::Forbidden(_) => "ask for a Role that allows it, or rules that need these objects are skipped",
         _ => "run the command again once `kubectl get` can read them",
     };
     let place = format!("{}/{}", gap.namespace.unwrap_or("all-namespaces"), gap.resource);

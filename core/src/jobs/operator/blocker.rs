@@ -75,7 +75,7 @@ impl Blocker {
                 let how = if keeps_pods { " with `--cascade=orphan`, which keeps its pods and volumes" } else { "" };
                 (
                     "ImmutableField",
-                    format!("cannot be changed so; undo the change, or delete it{how}, to have it made anew"),
+                    format!("cannot be changed so; undo the change, or delete it{how}, to have it recreated"),
                 )
             }
             Some(404) if let Some(provider) = write.kind.provider() => ("Rejected", format!("needs {provider}")),

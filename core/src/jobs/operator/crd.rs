@@ -36,7 +36,7 @@ pub fn definitions() -> [Value; 2] {
     [
         definition(
             WatchedKind::Agent,
-            "An agent that the cluster keeps conforming.",
+            "An AI agent, whose objects the operator manages.",
             agent,
             &[&columns[..], &[last_run]].concat(),
         ),

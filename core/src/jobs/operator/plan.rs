@@ -150,7 +150,7 @@ fn pair<'a>(
             live = Some(adoption::claim(owner, other, situation)?);
         }
         if live.is_some_and(Live::is_deleting) {
-            let message = format!("{} `{name}` is being deleted, and is made anew once it has gone", kind.name());
+            let message = format!("{} `{name}` is being deleted, and will then be recreated", kind.name());
             return Err(Blocker::new("Terminating", &message, true));
         }
         children.push(Child { kind, object, live, is_adopted: other.is_some() });

@@ -24,9 +24,9 @@ pub(super) enum Phase {
 pub(super) struct Status {
     /// The state in one word.
     pub phase: Phase,
-    /// The generation that this status speaks of.
+    /// The generation that this status describes.
     pub observed_generation: i64,
-    /// `Applied` says whether the spec is in effect, and `Ready` how what runs is doing. `Reconciling`, `Stalled` and `RollingOut` are there only while they hold.
+    /// `Applied` says whether the spec is in effect, and `Ready` whether the workload is healthy. `Reconciling`, `Stalled` and `RollingOut` appear only while true.
     pub conditions: Vec<Condition>,
     /// When the latest run began.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,7 +34,7 @@ pub(super) struct Status {
     /// The latest runs, newest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub execution_history: Vec<Execution>,
-    /// The latest request for a manual run that was taken up.
+    /// The latest request for a manual run that the operator accepted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_run: Option<ManualRun>,
     /// How each module is doing.
@@ -43,15 +43,15 @@ pub(super) struct Status {
     /// How many modules are ready, such as `3/4`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ready_modules: Option<String>,
-    /// What tells an edit, which takes effect at once, from a change of the profile or the operator, which waits for its wave.
+    /// The operator's bookkeeping. It applies an edit at once, but rolls out a new profile or operator in batches, called waves.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_applied: Option<LastApplied>,
-    /// Since when it has been in a wave. The next wave waits until it is ready, or this is removed.
+    /// When it entered the current wave. The next wave waits until it is ready, or this field is removed.
     pub wave_start_time: Option<String>,
     /// The keys of the synced Secret with which its pods last ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret_keys: Option<Vec<String>>,
-    /// Its network policy and its route, each as `Kind/name`. One stays here until the operator has seen it go.
+    /// Its network policy and its route, each as `Kind/name`. Each stays listed until the operator sees it deleted.
     pub network_objects: Option<Vec<String>>,
 }
 
@@ -67,7 +67,7 @@ pub(super) struct LastApplied {
     pub time: String,
     /// When it became ready with them in a wave.
     pub wave_end_time: Option<String>,
-    /// The digest of later objects whose turn has come, and which could not be applied.
+    /// The digest of newer objects that the operator failed to apply in their wave.
     pub attempted: Option<String>,
     /// The latest change of an Agent's network policy.
     pub policy: Option<AppliedPolicy>,
@@ -79,7 +79,7 @@ pub(super) struct LastApplied {
 pub(super) struct AppliedPolicy {
     /// Empty if the policy was removed.
     pub digest: String,
-    /// When its probes will have shown whether the change cut it off, in seconds since 1970. It leaves no wave before.
+    /// When its probes will have shown whether the change cut it off, in Unix time. It stays in its wave until then.
     pub soak_end: i64,
 }
 

@@ -105,7 +105,7 @@ pub(crate) fn check_duplicates<'t>(root: Node<'t>, duplicates: &[(u32, u32)], di
     for (later, earlier) in pairs.filter(|(later, _)| root.contains(later)) {
         let message = format!("the key {} stands twice", show(later.key()));
         diagnostics
-            .add(later, message, "keep one; kubectl takes the last and says nothing")
+            .add(later, message, "remove one; kubectl silently uses the last")
             .part("twice")
             .on_key()
             .see(earlier, "first here");

@@ -11,13 +11,13 @@ use super::{Quantity, Resources};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Autoscale {
-    /// The fewest pods. With two or more, a PodDisruptionBudget lets a drain take one at a time. Default: what its traits say of `replicas`, else 1.
+    /// The fewest pods. Two or more adds a PodDisruptionBudget. Default: as for `replicas`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min: Option<u32>,
     /// The most pods. Required.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max: Option<u32>,
-    /// The agent's average use of CPU at which pods are added, in percent of its request. Default: 80.
+    /// The target CPU use, in percent of the request. Default: 80.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpu: Option<u32>,
 }
@@ -27,27 +27,27 @@ pub struct Autoscale {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Sidecar {
-    /// The name of its container.
+    /// The container's name.
     pub name: String,
-    /// Its image. Required, though an environment need not repeat it.
+    /// Its image. Required, except in overrides.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub image: String,
-    /// In place of the image's entrypoint.
+    /// Replaces the image's entrypoint.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
-    /// In place of the image's arguments.
+    /// Replaces the image's arguments.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
-    /// Its variables. None may be a secret.
+    /// Environment variables. No secrets.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub config: BTreeMap<String, String>,
-    /// Its variables that are secrets, each with its key in the agent's Secret.
+    /// Secret variables, each with its key in the agent's Secret.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub secrets: BTreeMap<String, String>,
-    /// Folders that it may write to, each with its greatest size or `none`.
+    /// Writable temporary folders, each with a size limit or `none`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub scratch: BTreeMap<String, Quantity>,
-    /// Its requests and limits. Default, if it gives none at all: those of the size `small`.
+    /// Its requests and limits. Default, if empty: the size `small`.
     #[serde(default, skip_serializing_if = "Resources::is_empty")]
     pub resources: Resources,
 }
@@ -58,10 +58,10 @@ pub struct Sidecar {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Route {
-    /// The host name at which it is called. Required, though an environment need not repeat it.
+    /// The public host name. Required, except in overrides.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub host: String,
-    /// Only requests whose path starts with this reach it. Default: `/`.
+    /// The path prefix. Default: `/`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
 }
@@ -84,7 +84,7 @@ pub struct Toleration {
     /// `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Default: any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effect: Option<String>,
-    /// For `NoExecute`: how long the pod stays on a node that has got the taint.
+    /// For `NoExecute`: seconds before eviction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub toleration_seconds: Option<u32>,
 }

@@ -49,11 +49,11 @@ pub struct Module {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Link {
-    /// The module that calls. Its ConfigMap gets the other's address as `<TO>_URL`, unless the link has a type.
+    /// The calling module. Without a `type`, it gets the other's address as `<TO>_URL`.
     pub from: String,
-    /// The module that is called. It must be realtime, unless the link's type makes no call.
+    /// The called module. It must be realtime, unless the `type` makes no call.
     pub to: String,
-    /// One of the profile's `linkTypes`, which says what the link adds to each.
+    /// One of the profile's `linkTypes`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub r#type: Option<String>,
 }

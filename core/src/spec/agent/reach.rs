@@ -22,7 +22,7 @@ const USUAL_ENDINGS: [&str; 6] = ["com", "org", "net", "gov", "edu", "internal"]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Tool {
-    /// The name of its Service, for one in the cluster.
+    /// The Service's name, for an in-cluster tool.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub service: Option<String>,
     /// The Service's namespace. Default: the agent's.
@@ -31,13 +31,13 @@ pub struct Tool {
     /// The Service's port. Default: the profile's `servicePort`, or 443 for `https`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub port: Option<u16>,
-    /// What follows the Service's address, such as `/mcp`.
+    /// The URL's path, such as `/mcp`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    /// What comes before the Service's address, such as `redis`. Default: `http`.
+    /// The URL's scheme, such as `redis`. Default: `http`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scheme: Option<String>,
-    /// Its whole address, in place of the keys above.
+    /// The full URL, instead of `service` and its parts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     /// The variable that gets its address, or `none`. Default: its name in capitals, with `_URL`.
@@ -46,7 +46,7 @@ pub struct Tool {
     /// The labels of the Service's pods, for the network policy. Default: `app`, set to the Service's name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub pod_labels: BTreeMap<String, String>,
-    /// The port of those pods, for the network policy. Default: the port in its address or, if that is plain HTTP with none, the one named `http`.
+    /// The pods' port, for the network policy. Default: the URL's port; for plain HTTP without one, `http`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target_port: Option<u16>,
 }

@@ -78,10 +78,10 @@ impl schemars::JsonSchema for Quantity {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Resources {
-    /// What the scheduler sets aside, by resource: `cpu`, `memory` and so on.
+    /// What the scheduler reserves.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub requests: BTreeMap<String, Quantity>,
-    /// The most that the container may use, by resource.
+    /// The most that the container may use.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub limits: BTreeMap<String, Quantity>,
 }
@@ -154,7 +154,7 @@ pub struct Probes {
     /// Holds traffic until the agent answers. Default: after 10 s, every 10 s, waiting 3 s.
     #[serde(skip_serializing_if = "ProbeTiming::is_empty")]
     pub readiness: ProbeTiming,
-    /// If it is given, even as `{}`, holds the other two back until the agent has started. Default: every 5 s, 60 times, waiting 3 s.
+    /// Delays the other probes during a slow start. `{}` enables it. Default: every 5 s, 60 times, waiting 3 s.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub startup: Option<ProbeTiming>,
 }
@@ -164,7 +164,7 @@ pub struct Probes {
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ProbeTiming {
-    /// Seconds before the first probe. Raise this for an agent that starts slowly.
+    /// Seconds before the first probe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub initial_delay_seconds: Option<u32>,
     /// Seconds between probes.
@@ -173,7 +173,7 @@ pub struct ProbeTiming {
     /// Seconds to wait for an answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_seconds: Option<u32>,
-    /// Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default.
+    /// Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure_threshold: Option<u32>,
 }
@@ -257,7 +257,7 @@ pub struct Storage {
     /// Where the volume is mounted. Default: `/data`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mount_path: Option<String>,
-    /// What becomes of the volumes when the agent is deleted. Default: `keep`.
+    /// Whether the volumes outlive the agent. Default: `keep`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub when_deleted: Option<Retention>,
 }

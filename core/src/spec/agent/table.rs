@@ -64,9 +64,9 @@ agent_spec! {
     /// The version in its telemetry. Default: its image's tag, or `1.0.0` if that is `latest` or missing.
     version: Option<String> = [
         Field::new("spec.version", Text).hint("the image's tag").found_at(Attribute(Version))
-            .form(Section::Telemetry, 2, "Version", "Tells one release's traces from another's."),
+            .form(Section::Telemetry, 2, "Version", "Distinguishes releases in traces."),
     ];
-    /// The environment in its telemetry, and the entry of `environments` that applies. Default: `prod`.
+    /// Selects an entry of `environments`, and labels telemetry. Default: `prod`.
     environment: Option<String> = [
         Field::new("spec.environment", Text).hint(DEFAULT_ENVIRONMENT).found_at(Attribute(Environment))
             .form(Section::Telemetry, 3, "Environment", "Keeps test traffic out of production's dashboards."),
@@ -76,39 +76,39 @@ agent_spec! {
         Field::new("spec.image", Text).format(IMAGE).found_at(Container("image"))
             .form(Section::Runtime, 1, "Image", "A fixed tag makes a rollback possible; `latest` is pulled at every start."),
     ];
-    /// In place of the image's entrypoint. The kubelet expands `$(VARIABLE)` in it.
+    /// Replaces the image's entrypoint. `$(VARIABLE)` is expanded.
     command: Vec<String> = [
         Field::new("spec.command", Yaml).examples(["[uvicorn]", "[python]"]).found_at(Container("command"))
-            .form(Section::Process, 1, "Command", "A list, in place of the image's entrypoint."),
+            .form(Section::Process, 1, "Command", "A list. Replaces the image's entrypoint."),
     ];
-    /// In place of the image's arguments. The kubelet expands `$(VARIABLE)` in them.
+    /// Replaces the image's arguments. `$(VARIABLE)` is expanded.
     args: Vec<String> = [
         Field::new("spec.args", Yaml).examples(["['app:api', --workers, '2']", "[serve]"]).found_at(Container("args"))
-            .form(Section::Process, 2, "Arguments", "A list. Write a secret as `$(VARIABLE)`, never as itself."),
+            .form(Section::Process, 2, "Arguments", "A list. Refer to a secret as `$(VARIABLE)`."),
     ];
     /// The port that it listens on. Default: 8000.
     port: Option<u16> = [
         Field::new("spec.port", Number { least: 1, most: 65535 }).only(Realtime).found_at(Port)
             .form(Section::Runtime, 2, "Port", "Where the agent listens. The Service and both probes follow it."),
     ];
-    /// Further ports that it listens on, by name, such as `metrics`. Its Service has them too.
+    /// Extra named ports, such as `metrics`, also exposed by its Service.
     ports: BTreeMap<String, u16> = [
         Field::new("spec.ports", Ports).only(Realtime)
             .form(Section::Network, 3, "Further ports", "Such as `metrics`. The Service gets them too."),
     ];
-    /// Makes an HTTPRoute to it, on the profile's `routeParent`.
+    /// Exposes it with an HTTPRoute on the profile's `routeParent`.
     route: Option<Route> = [
         Field::new("spec.route.host", Name).only(Realtime).examples(["a.example.com", "b.example.com"])
             .form(Section::Network, 4, "Public host", "Opens the agent to callers outside the cluster, through the platform's Gateway."),
         Field::new("spec.route.path", Name).only(Realtime).examples(["/a", "/b"]).hint("/")
             .form(Section::Network, 5, "Public path", "Only requests whose path starts with this reach it."),
     ];
-    /// The MCP servers and other services that it calls. Each gives it a variable with its address.
+    /// MCP servers and other services that it calls. Each address becomes a variable.
     tools: BTreeMap<String, Tool> = [
         Field::new("spec.tools", Tools)
             .form(Section::Network, 1, "Tools", "The MCP servers and other services that it calls. A tool named `search` gets its address in `SEARCH_URL`."),
     ];
-    /// Further outside hosts that it calls, such as its model's. Each may have a `*` for one label, and a port other than 443.
+    /// External hosts that it calls, such as `*.example.com` or `db.example.com:5432`. The default port is 443.
     egress: Vec<String> = [
         Field::new("spec.egress", Lines).examples(["models.example.com", "b.example.com"])
             .form(Section::Network, 2, "Outside hosts", "One a line, such as its model's, `*.example.com` or `db.example.com:5432`. A network policy is made of these."),
@@ -118,35 +118,35 @@ agent_spec! {
         Field::new("spec.logLevel", Choice(|| Choices::of(LogLevel::ALL, Some(LogLevel::default()))))
             .form(Section::Variables, 5, "Log level", "Every agent reads `LOG_LEVEL`, so whoever is on call can turn it up."),
     ];
-    /// The language to instrument, where the profile's `telemetry` is `operator`. Default: `python`.
+    /// The language that the OpenTelemetry operator instruments. Default: `python`.
     language: Option<Language> = [
         Field::new("spec.language", Choice(|| Choices::of(Language::ALL, Some(Language::default()))))
             .form(Section::Telemetry, 1, "Language", "Picks the instrumentation, where the platform injects one. `sdk` is for an agent that brings its own."),
     ];
-    /// The model, written to the ConfigMap under the profile's `modelNameKey`.
+    /// The model. The profile's `modelNameKey` names its variable.
     model_name: Option<String> = [
         Field::new("spec.modelName", Text)
             .form(Section::Variables, 3, "Model", "Lets you change the model without a new image."),
     ];
-    /// The model's API version, written to the ConfigMap under the profile's `modelVersionKey`.
+    /// The model's API version. The profile's `modelVersionKey` names its variable.
     model_version: Option<String> = [
         Field::new("spec.modelVersion", Text)
             .form(Section::Variables, 4, "Model API version", "Pins the API that the agent was tested with."),
     ];
-    /// `small`, `standard`, `heavy`, or a size of the profile's. Default: `standard`.
+    /// `small`, `standard`, `heavy`, or one that the profile defines. Default: `standard`.
     size: Option<String> = [
         Field::new("spec.size", Trait(SIZE))
-            .form(Section::Basics, 3, "Size", "Request / limit. The request is set aside for it on a node."),
+            .form(Section::Basics, 3, "Size", "Request / limit. A node reserves the request."),
     ];
-    /// `stateless`, `stateful`, or a type of the profile's. Default: `stateless`.
+    /// `stateless`, `stateful`, or one that the profile defines. Default: `stateless`.
     r#type: Option<String> = [
         Field::new("spec.type", Trait(TYPE))
-            .form(Section::Kind, 1, "Type", "Says what the agent is. The profile decides which objects that takes."),
+            .form(Section::Kind, 1, "Type", "Decides which Kubernetes objects are generated."),
     ];
-    /// Values for the profile's own traits.
+    /// Choices for the options (traits) that the profile defines.
     traits: BTreeMap<String, String> = [
         Field::new("spec.traits", Traits)
-            .form(Section::Kind, 9, "Traits", "A trait of this platform's own. The profile says what each value means."),
+            .form(Section::Kind, 9, "Traits", "An option that your platform's profile defines."),
     ];
     /// `realtime` serves all the time, `scheduled` runs on a schedule, and `manual` runs when started. Default: `realtime`.
     execution_mode: Option<ExecutionMode> = [
@@ -156,10 +156,10 @@ agent_spec! {
         }))
         .form(Section::Kind, 6, "Mode", "Only a realtime agent has a Service that others can call."),
     ];
-    /// When a scheduled agent runs, as a CronJob takes it: `*/5 * * * *`, `@daily`.
+    /// A CronJob schedule, such as `*/5 * * * *` or `@daily`.
     schedule: Option<String> = [
         Field::new("spec.schedule", Text).only(Jobs).examples(["@daily", "@hourly"]).found_at(Workload("spec.schedule"))
-            .form(Section::Kind, 7, "Schedule", "As a CronJob takes it: `*/5 * * * *`, `@daily`. A manual agent needs none."),
+            .form(Section::Kind, 7, "Schedule", "CronJob syntax: `*/5 * * * *`, `@daily`. A manual agent needs none."),
     ];
     /// The schedule's time zone, such as `Europe/Amsterdam`. Default: the cluster's.
     time_zone: Option<String> = [
@@ -167,38 +167,38 @@ agent_spec! {
             .hint("the cluster's").found_at(Workload("spec.timeZone"))
             .form(Section::Kind, 8, "Time zone", "Keeps the schedule right across daylight saving."),
     ];
-    /// Further variables. None may be a secret.
+    /// Environment variables. No secrets.
     config: BTreeMap<String, String> = [
         Field::new("spec.config", Map(["Variable", "Value"]))
             .form(Section::Variables, 1, "Config", "Goes in the ConfigMap, which others can read. No secrets."),
     ];
-    /// Variables that are secrets, each with its key in the agent's Secret.
+    /// Secret variables, each with its key in the agent's Secret.
     secrets: BTreeMap<String, String> = [
         Field::new("spec.secrets", Map(["Variable", "Key"]))
             .form(Section::Variables, 2, "Secrets", "Names the key of a secret. The value itself never enters a manifest."),
     ];
-    /// Files in the agent container: each whole path, with its text. None may hold a secret.
+    /// Files to mount, as absolute path and content. No secrets.
     files: BTreeMap<String, String> = [
         Field::new("spec.files", Map(["Path", "Text"]))
-            .form(Section::Process, 3, "Files", "Such as a prompt. Each is mounted by itself, and hides nothing beside it."),
+            .form(Section::Process, 3, "Files", "Such as a prompt. Other files in the same folder stay visible."),
     ];
-    /// Folders that it may write to, each with its greatest size or `none`. They are emptied when the pod goes.
+    /// Writable temporary folders, each with a size limit or `none`.
     scratch: BTreeMap<String, super::Quantity> = [
         Field::new("spec.scratch", Map(["Folder", "Size"])).examples(["1Gi", "2Gi"])
             .form(Section::Process, 4, "Scratch folders", "Such as `/tmp`. They stay writable when the root file system is not. An empty size is no limit."),
     ];
-    /// Containers that run beside the agent, without its telemetry.
+    /// Extra containers. They get no telemetry.
     sidecars: Vec<Sidecar> = [
         Field::new("spec.sidecars", Yaml).examples(["- name: tools\n  image: registry.example/tools:1", "[{name: b, image: b}]"])
             .form(Section::Process, 5, "Sidecars", "Each may also have `command`, `args`, `config`, `secrets`, `scratch` and `resources`."),
     ];
-    /// Seconds that a pod has to finish its work when it is stopped. Default: 30.
+    /// Seconds that a stopping pod has to finish. Default: 30.
     termination_grace_period_seconds: Option<u32> = [
         Field::new("spec.terminationGracePeriodSeconds", Number { least: 0, most: MAX_COUNT }).hint("30")
             .found_at(Pod("terminationGracePeriodSeconds"))
             .form(Section::Process, 6, "Time to stop", "Seconds. Raise this if one answer takes longer."),
     ];
-    /// Labels for all of its objects and its pods.
+    /// Labels for its objects and pods.
     labels: BTreeMap<String, String> = [
         Field::new("spec.labels", Map(["Label", "Value"]))
             .form(Section::Placement, 1, "Object labels", "On all of its objects and pods, such as `team`."),
@@ -213,17 +213,17 @@ agent_spec! {
         Field::new("spec.nodeSelector", Map(["Label", "Value"])).found_at(Pod("nodeSelector"))
             .form(Section::Placement, 3, "Node selector", "Keeps it on the nodes with these labels."),
     ];
-    /// Taints that do not keep it off a node.
+    /// Node taints that it tolerates.
     tolerations: Vec<Toleration> = [
         Field::new("spec.tolerations", Yaml).examples(["- {key: gpu, operator: Exists}", "[{key: b}]"]).found_at(Pod("tolerations"))
             .form(Section::Placement, 4, "Tolerations", "Lets it onto nodes with these taints."),
     ];
-    /// How many pods run. Default: what its traits say, else 1.
+    /// How many pods run. Default: 1, unless its size, type or traits set it.
     replicas: Option<u32> = [
         Field::new("spec.replicas", Number { least: 0, most: MAX_COUNT }).only(Realtime).found_at(Workload("spec.replicas"))
             .form(Section::Sizing, 1, "Replicas", "With two or more, it keeps answering while a node is drained."),
     ];
-    /// Has the number of pods follow their use of CPU, in place of `replicas`.
+    /// Scales on CPU use, instead of `replicas`.
     autoscale: Option<Autoscale> = [
         Field::new("spec.autoscale.max", Number { least: 1, most: MAX_COUNT }).only(Realtime)
             .form(Section::Sizing, 8, "Autoscale up to", "The most pods. Leave Replicas empty to use this."),
@@ -232,7 +232,7 @@ agent_spec! {
         Field::new("spec.autoscale.cpu", Number { least: 1, most: MAX_COUNT }).only(Realtime).hint("80")
             .form(Section::Sizing, 10, "Autoscale at CPU", "In percent of its request."),
     ];
-    /// Requests and limits, over those of its size.
+    /// Overrides the requests and limits of its `size`.
     resources: Resources = [
         Field::new("spec.resources.requests.cpu", Quantity).examples(["1m", "2m"])
             .found_at(Container("resources.requests.cpu"))
@@ -270,7 +270,7 @@ agent_spec! {
             .form(Section::Probes, 5, "Liveness timeout", "Too short restarts a busy agent."),
         Field::new("spec.probes.readiness.timeoutSeconds", Number { least: 1, most: MAX_COUNT }).only(Realtime)
             .found_at(Container("readinessProbe.timeoutSeconds"))
-            .form(Section::Probes, 6, "Readiness timeout", "Too short takes a busy agent out."),
+            .form(Section::Probes, 6, "Readiness timeout", "Too short stops a busy agent's traffic."),
         Field::new("spec.probes.liveness.failureThreshold", Number { least: 1, most: MAX_COUNT }).only(Realtime)
             .found_at(Container("livenessProbe.failureThreshold"))
             .form(Section::Probes, 7, "Liveness failures", "In a row, before a restart."),
@@ -301,7 +301,7 @@ agent_spec! {
         Field::new("spec.storage.whenDeleted", Choice(|| Choices::of(&[Retention::Keep, Retention::Delete], None))).only(Stateful)
             .form(Section::Kind, 5, "When the agent is deleted", "Kept volumes cost money; deleted ones are gone for good."),
     ];
-    /// For each environment, the fields that differ there.
+    /// Overrides for each environment.
     environments: BTreeMap<String, Value> = [
         Field::new("spec.environments", Yaml).examples(["dev: {logLevel: DEBUG, size: small}", "{}"])
             .form(Section::Environments, 1, "Environments", "Choose one to see its files, and to set the fields that differ there."),
@@ -313,7 +313,7 @@ pub(super) static METADATA_FIELDS: &[Field] = &[
     Field::new("metadata.name", Name)
         .form(Section::Basics, 1, "Name", "Names every object, and is the address at which it is called."),
     Field::new("metadata.namespace", Name).found_at(Workload("metadata.namespace"))
-        .form(Section::Runtime, 3, "Namespace", "Outside the home namespace, it needs an identity and secrets of its own."),
+        .form(Section::Runtime, 3, "Namespace", "Outside the shared namespace, it needs an identity and secrets of its own."),
     Field::new("metadata.labels", Map(["Label", "Value"]))
         .form(Section::Metadata, 1, "Labels", "For finding the Agent itself. They are not copied to its objects."),
     Field::new("metadata.annotations", Map(["Annotation", "Value"]))

@@ -26,7 +26,7 @@ pub struct ProbePaths {
     /// The readiness probe's. Default: `/health`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub readiness: Option<String>,
-    /// The startup probe's, where an agent has one. Default: that of `liveness` is rendered, and any passes.
+    /// The startup probe's. If unset, any passes and `liveness` is generated.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub startup: Option<String>,
 }

@@ -16,11 +16,11 @@ pub(crate) const PLACEHOLDERS: [&str; 8] = ["pipeline", "namespace", "from", "to
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct LinkType {
-    /// What the link adds to the module that it comes from.
+    /// What the link adds to its `from` module.
     pub from: LinkEnd,
-    /// What it adds to the module that it goes to.
+    /// What the link adds to its `to` module.
     pub to: LinkEnd,
-    /// Whether the one calls the other, and so an isolated Pipeline lets it in. Default: `false`.
+    /// Whether an isolated Pipeline allows calls along the link. Default: `false`.
     pub network: bool,
 }
 

@@ -62,107 +62,107 @@ const TRUSTED_CONTROLLERS: [&str; 5] = [
 pub struct Profile {
     /// The version of this format.
     pub version: u32,
-    /// The home namespace, where agents run unless they have their own.
+    /// The shared (home) namespace, where agents run by default.
     pub namespace: String,
-    /// Further home namespaces, each with the keys that differ there. They are governed.
+    /// More shared namespaces, each with its overrides. They count as `governedNamespaces`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[cfg_attr(feature = "schemars", schemars(with = "BTreeMap<String, Map<String, Value>>"))]
     pub(crate) namespaces: BTreeMap<String, HomeNamespace>,
-    /// The namespaces that the policy watches, and where `agentSelector` makes an agent. Empty means the home namespace.
+    /// The agents' namespaces, which the admission policy watches. Empty means `namespace`.
     pub governed_namespaces: Vec<String>,
-    /// The labels that make an agent in a governed namespace, and that are rendered. `{}` takes every workload there. Default: `{component: agent}`.
+    /// The labels that mark an agent in `governedNamespaces`. `{}` matches every workload. Default: `{component: agent}`.
     #[cfg_attr(feature = "schemars", schemars(with = "BTreeMap<String, String>"))]
     pub(crate) agent_selector: Entries<String, String>,
     /// Your own names for the standard's keys, label and attributes.
     pub names: Naming,
-    /// The ServiceAccount that agents run as. With `{name}` in it, each has its own.
+    /// The ServiceAccount that agents run as. `{name}` gives each its own.
     pub service_account: Names,
-    /// The Secret that agents read. With `{name}` in it, each has its own.
+    /// The Secret that agents read. `{name}` gives each its own.
     pub secret: Names,
-    /// For the CSI driver: the SecretProviderClass that agents mount. With `{name}` in it, each has its own.
+    /// For `csi`: the SecretProviderClass that agents mount. `{name}` gives each its own.
     pub secret_provider_class: Names,
     /// The OpenTelemetry Instrumentation, as `namespace/name`.
     pub instrumentation: Names,
-    /// Where agents register. With `none` there is no gateway, and neither URL is rendered or required.
+    /// Where agents register. `none` drops `REGISTRY_URL` and `AGENT_SELF_URL`.
     pub gateway_url: Names,
-    /// The gateway's pods, which isolated pipelines let in, and which agents may call.
+    /// The gateway's pods, for network policies.
     pub gateway_pods: GatewayPods,
     /// The Gateway that an Agent's `route` attaches to, as `namespace/name`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route_parent: Option<String>,
-    /// Gives each agent a policy that lets it reach what it declares, and nothing else. Default: no policy is rendered or required.
+    /// Limits each agent's outgoing traffic to what it declares. Default: off.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,
-    /// Where the image of an Agent is that names none. Default: the first of `allowedRegistries`, else `registry.invalid`, from which nothing can be pulled.
+    /// The registry for Agents without an `image`. Default: the first of `allowedRegistries`, else the unusable `registry.invalid`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image_registry: Option<String>,
-    /// The hosts, with or without a path, that images may come from. Empty allows any.
+    /// Registries, optionally with a path, that images may come from. Empty allows any.
     pub allowed_registries: Vec<String>,
-    /// Where the images come from that webhooks add to a Pod: those of OpenTelemetry, the identity, Istio and Dapr.
+    /// Registries allowed for containers that webhooks inject.
     pub injected_images: Vec<String>,
-    /// The Secrets that those webhooks give a Pod, such as that of an Instrumentation's `exporter.tls.secretName`, or Dapr's API token.
+    /// Secrets that webhooks may add to a Pod, such as Dapr's API token.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub injected_secrets: Vec<String>,
-    /// The keys that agents may ask of their Secret. Empty leaves that to the SecretProviderClass or the ExternalSecret.
+    /// The Secret's keys. If empty, the SecretProviderClass or ExternalSecret decides.
     pub secret_keys: Vec<String>,
     /// ConfigMap keys that look like secrets and are not.
     pub harmless_keys: Vec<String>,
-    /// Variables that may be set inline, because webhooks would override a ConfigMap's value.
+    /// Variables allowed in `env`, since webhooks override a ConfigMap's.
     pub inline_env: Vec<String>,
-    /// Objects that are not judged, as `Kind/namespace/name`, with `*` and `?`.
+    /// Objects to skip, as `Kind/namespace/name` with `*` and `?`.
     pub exempt: Vec<String>,
-    /// Further kinds of workload. Argo Rollouts and KEDA ScaledJobs are known already.
+    /// Custom workload kinds. Argo Rollouts and KEDA ScaledJobs are built in.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub workload_kinds: Vec<CustomWorkload>,
-    /// What the repository deploys, beside what its kustomizations, charts and Argo CD or Flux objects say. For the command only.
+    /// Folders and charts to build and check, besides those that the command discovers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<DeclaredTarget>,
-    /// Holds Helm and Argo CD hooks, and the copies of Pods that `kubectl debug` makes, to every rule.
+    /// Applies every rule to Helm and Argo CD hooks, and to `kubectl debug` copies.
     pub strict_hooks: bool,
-    /// The users, with `*` and `?`, whose copies of an admitted workload the policy does not judge again. Default: the usual accounts of Argo Rollouts, KEDA and Flagger.
+    /// Users, with `*` and `?`, whose copies of admitted workloads skip the admission policy. Default: Argo Rollouts, KEDA and Flagger.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trusted_controllers: Option<Vec<String>>,
-    /// Error-level rules that an annotation may waive. Warnings and infos always may be.
+    /// Rules that an annotation may waive, besides warnings and infos.
     pub waivable: Vec<String>,
-    /// Another level for a rule, by its id.
+    /// Overrides rules' levels, by id.
     pub rules: BTreeMap<String, Level>,
     /// The platform's own rules, by name. Each is reported as `custom/<name>`.
     #[serde(skip_serializing_if = "Entries::is_empty")]
     #[cfg_attr(feature = "schemars", schemars(with = "BTreeMap<String, CustomRule>"))]
     pub(crate) custom_rules: Entries<RuleId, CustomRule>,
-    /// The models that an Agent may name. Empty allows any.
+    /// The models that Agents may use. Empty allows any.
     pub allowed_models: Vec<String>,
     /// The ConfigMap key for an Agent's `modelName`.
     pub model_name_key: String,
     /// The ConfigMap key for an Agent's `modelVersion`.
     pub model_version_key: String,
-    /// The cluster's release, from "1.30" to "1.36". It picks the schema, and what Helm is told. Default: "1.34".
+    /// The cluster's release, from "1.30" to "1.36". Used for schemas and Helm. Default: "1.34".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kubernetes_version: Option<String>,
     /// The cluster's DNS domain.
     pub cluster_domain: String,
-    /// The port on which an agent's Service is called.
+    /// The port of each agent's Service.
     pub service_port: u16,
-    /// The path that probes get, or one for each probe.
+    /// The probes' HTTP path, or one per probe.
     pub health_path: HealthPath,
     /// The lowest `failureThreshold` for a probe.
     pub failure_threshold: u32,
-    /// For the CSI driver: where the secrets are mounted.
+    /// For `csi`: where the secrets are mounted.
     pub secret_mount_path: String,
-    /// The `OTEL_METRIC_EXPORT_INTERVAL` that is generated, in milliseconds.
+    /// The generated `OTEL_METRIC_EXPORT_INTERVAL`, in milliseconds.
     pub metric_export_interval: u32,
     /// The cloud identity that agents run as.
     pub identity: Identity,
     /// Where an agent's Secret comes from.
     pub secrets: Secrets,
-    /// With `operator`, the OpenTelemetry operator instruments agents. With `sdk`, they bring their own and get only the variables.
+    /// Whether the OpenTelemetry operator instruments agents, or their own SDK does.
     pub telemetry: Telemetry,
-    /// For the CSI driver's backend `azure`: the name of the vault.
+    /// For `csi` on Azure: the Key Vault's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vault: Option<String>,
-    /// What `size`, `type` and the platform's own traits mean: trait, then value, then meaning.
+    /// Defines the options that Agents choose from, such as `size` and `type`, by option and value.
     pub traits: Traits,
-    /// A value for any field of an Agent's spec that the Agent leaves out. Its `environment` says which cluster this is.
+    /// Values for fields that an Agent leaves out. `environment` names this cluster's environment.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub(crate) defaults: PartialSpec,
     /// What each `type` of a Pipeline's link means.
@@ -186,13 +186,13 @@ pub enum Level {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct GatewayPods {
-    /// Their namespace. Default: the home namespace.
+    /// Their namespace. Default: `namespace`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace: Option<String>,
     /// Their labels. Default: `app`, set to the first part of the gateway's host name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
-    /// The port of theirs that the gateway's Service leads to. Default: with `network`, agents may call them on any.
+    /// Their container port. Default: any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub port: Option<u16>,
 }

@@ -18,17 +18,17 @@ use crate::syntax::{FieldErrors, Path};
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Naming {
-    /// The ConfigMap key that holds the gateway's URL.
+    /// The ConfigMap key for the gateway's URL.
     pub registry_url: Cow<'static, str>,
-    /// The ConfigMap key that holds the agent's own URL.
+    /// The ConfigMap key for the agent's own URL.
     pub self_url: Cow<'static, str>,
-    /// The label that holds the agent's name.
+    /// The label for the agent's name.
     pub app_label: Cow<'static, str>,
     /// The name of the agent's ConfigMap.
     pub config_map: Cow<'static, str>,
-    /// The telemetry attribute that holds the environment.
+    /// The telemetry attribute for the environment.
     pub environment_attribute: Cow<'static, str>,
-    /// The telemetry attribute that holds the role.
+    /// The telemetry attribute for the role.
     pub role_attribute: Cow<'static, str>,
 }
 

@@ -15,12 +15,12 @@ use crate::syntax::{FieldErrors, Path};
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Network {
-    /// The kind of policy that each agent gets. Only `cilium` enforces host names. Default: `kubernetes`.
+    /// The kind of network policy. Only `cilium` enforces host names. Default: `kubernetes`.
     pub provider: NetworkProvider,
-    /// The outside hosts that an agent may name, with `*` for one label and a leading `**.` for several. `[]` allows none. Default: any.
+    /// External hosts that agents may call. `*` matches one DNS label, a leading `**.` several. `[]` allows none. Default: any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub allowed_hosts: Option<Vec<String>>,
-    /// For `kubernetes`: the ranges of the cluster's pods and nodes, which outside traffic may not go to. Default: all private ranges.
+    /// For `kubernetes`: pod and node CIDRs, excluded from external traffic. Default: all private ranges.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cluster_ranges: Vec<String>,
     /// The cluster's DNS. Default: the pods with `k8s-app: kube-dns` in `kube-system`, on port 53.
@@ -29,7 +29,7 @@ pub struct Network {
     /// The telemetry collector. Default: the agent's `OTEL_EXPORTER_OTLP_ENDPOINT`, else ports 4317 and 4318 in the Instrumentation's namespace.
     #[serde(skip_serializing_if = "is_default")]
     pub collector: PlatformPeer,
-    /// The hosts at which a pod gets its cloud's token, such as those of a sovereign cloud. Default: the provider's.
+    /// The hosts that issue cloud tokens. Default: the provider's.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub identity_hosts: Vec<String>,
 }
@@ -56,10 +56,10 @@ pub struct PlatformPeer {
     /// The labels of its pods.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
-    /// The ports of its pods, rather than of their Service.
+    /// Its pods' ports, not its Service's.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ports: Vec<u16>,
-    /// Addresses that it has besides, such as `169.254.20.10/32` for one that runs on every node.
+    /// Extra CIDRs, such as a node-local `169.254.20.10/32`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub addresses: Vec<String>,
 }

@@ -12,15 +12,15 @@ use crate::syntax::{FieldErrors, Path};
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DeclaredTarget {
-    /// Its folder, from the profile's.
+    /// The folder, relative to the profile.
     pub path: String,
-    /// A chart's values files, from the profile's folder. A later one overrides an earlier one.
+    /// Helm values files, relative to the profile. Later ones win.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<String>,
-    /// The namespace of objects that name none, and of a chart's release.
+    /// The default namespace, and the Helm release's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace: Option<String>,
-    /// The name of a chart's release. Default: the chart's own.
+    /// The Helm release's name. Default: the chart's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,
 }

@@ -41,7 +41,7 @@ pub struct TraitValue {
     /// Defaults for an Agent's `resources`.
     #[serde(skip_serializing_if = "Resources::is_empty")]
     pub resources: Resources,
-    /// For a size: the upper end of the class, where it is a range.
+    /// For a size that is a range: its upper end.
     #[serde(skip_serializing_if = "Resources::is_empty")]
     pub up_to: Resources,
     /// Defaults for an Agent's `probes`.
@@ -77,7 +77,7 @@ pub enum WorkloadKind {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Chart {
-    /// A path from the profile's folder, an `oci://` reference, or a name in `repo`.
+    /// A path relative to the profile, an `oci://` reference, or a name in `repo`.
     pub name: String,
     /// The URL of a chart repository.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,7 +85,7 @@ pub struct Chart {
     /// The chart's version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
-    /// Values of the platform's own, under those that come from the Agent.
+    /// Helm values, which the Agent's override.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub values: Map<String, Value>,
 }
@@ -95,7 +95,7 @@ pub struct Chart {
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Overlay {
-    /// Merged into the whole workload object.
+    /// Merged into the workload object.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub workload: Map<String, Value>,
     /// Merged into the pod template's `metadata`.
@@ -107,7 +107,7 @@ pub struct Overlay {
     /// Merged into the agent container.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub container: Map<String, Value>,
-    /// Merged into the whole Service object.
+    /// Merged into the Service object.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub service: Map<String, Value>,
 }

@@ -15,16 +15,16 @@ use crate::syntax::{FieldErrors, Path, show};
 pub struct CustomWorkload {
     /// Its API group, such as `apps.kruise.io`.
     pub group: String,
-    /// A version that the cluster serves, such as `v1alpha1`. Without it, Kubewarden's audit leaves the kind out.
+    /// Its API version. Without it, Kubewarden's audit skips the kind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// Its kind, such as `CloneSet`.
     pub kind: String,
-    /// Its name in URLs, such as `clonesets`, by which the policy registers for it.
+    /// Its resource name, such as `clonesets`.
     pub plural: String,
     /// The path of its pod template, such as `spec.template`.
     pub template: String,
-    /// Whether its pods serve requests. Those of a job do not, and need no probes or Service.
+    /// Whether its pods serve requests, and so need probes and a Service.
     #[serde(default = "yes")]
     pub serves: bool,
 }

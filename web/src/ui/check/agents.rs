@@ -43,7 +43,7 @@ pub fn Agents(props: &Props) -> Html {
     let (query, shown) = (use_state(String::new), use_state(|| 100));
     let rows = use_memo(props.checked.clone(), |checked| checked.rows());
     if rows.is_empty() {
-        return html!(<>{unowned(props)}{empty("No agent found", "Findings says what was passed over, and why.")}</>);
+        return html!(<>{unowned(props)}{empty("No agent found", "Findings lists what was skipped, and why.")}</>);
     }
     let is_wanted =
         |row: &&Row| matches(&[&row.agent.name, &row.agent.namespace, environment(row), row.place()].join(" "), &query);
@@ -91,7 +91,7 @@ pub fn Diagrams(props: &Props) -> Html {
         .and_then(|(_, name)| options.iter().position(|it| it == name));
     let chosen = here.or_else(|| rows.iter().position(|row| folder_of(&row.agent.file) == folder)).unwrap_or(0);
     let Some(row) = rows.get(chosen) else {
-        return html!(<>{unowned(props)}{empty("No agent to draw", "Findings says what was passed over, and why.")}</>);
+        return html!(<>{unowned(props)}{empty("No agent to draw", "Findings lists what was skipped, and why.")}</>);
     };
     let names = options.clone();
     let onchange = on(move |at: usize| picked.set(Some((folder.clone(), names[at].clone()))));
@@ -101,7 +101,7 @@ pub fn Diagrams(props: &Props) -> Html {
             <div class="padded">
                 if rows.len() > 1 { <Select label="Agent to draw" {options} {chosen} {onchange} /> }
                 if row.is_unbuilt { <p class="callout warning">{"This is the agent as it is written. A target changes it, and was not checked."}</p> }
-                if row.outlines.is_empty() { {empty("Nothing to draw", "Its workload is not in sight, or its document does not render.")} }
+                if row.outlines.is_empty() { {empty("Nothing to draw", "Its workload is not in these files, or its Agent has errors.")} }
                 {for diagrams(row)}
             </div>
             <NoteList notes={Notes::from(&row.notes[..])} onreveal={props.onreveal.clone()} />

@@ -80,7 +80,7 @@ pub fn Findings(Props { checked, notes, is_conclusive, file, onreveal, onfix }: 
                 </label>
             }
             <NoteList notes={shown} onreveal={onreveal.clone()} onfix={onfix.clone()} />
-            if is_clean { {empty("No findings", "Every rule that is in force holds.")} }
+            if is_clean { {empty("No findings", "Every enabled rule passes.")} }
             <div class="remarks">{list(&remarks)}</div>
         </>
     }

@@ -24,7 +24,7 @@ pub fn names(form: &Form, profile: &Profile) -> BTreeSet<String> {
 pub fn banner(environment: &str) -> Html {
     html! {
         <div class="presets layer">
-            <p>{prose(&format!("What you set holds only in `{environment}`."))}</p>
+            <p>{prose(&format!("What you set applies only in `{environment}`."))}</p>
             {button("chip", "Back to shared", on(|_| Page::Create.show("")))}
         </div>
     }

@@ -56,7 +56,7 @@ impl Fields<'_> {
         let (path, copy, (key, value)) = (field.path, row.clone(), row.clone());
         let value = if path == TOOLS { ToolTexts::of_row(&value).in_short() } else { value };
         let label = |column| format!("{} {}, inherited: {column}", field.label, position + 1);
-        let set_here = self.act("Copied the row. Its value here now stands by itself.", move |form| {
+        let set_here = self.act("Copied the row. Its value here is now independent.", move |form| {
             focus_soon(id(path, Some(form.rows(path).len())));
             form.rows_mut(path).push(copy.clone());
         });

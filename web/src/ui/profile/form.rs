@@ -92,7 +92,7 @@ pub fn ProfileForm(Props { in_force, problems, oninfer }: &Props) -> Html {
             <div class="presets" role="group" aria-label="Platform">
                 <span>{"Start from"}</span>{for STARTERS.map(starter)}{button("chip", "Infer from these files", oninfer.reform(drop))}
             </div>
-            if !is_readable { {failure("The YAML has a syntax error. The form takes changes again once that is mended.")} }
+            if !is_readable { {failure("The YAML has a syntax error. Fix it to use the form again.")} }
             {for SECTIONS.into_iter().enumerate().map(section)}
         </>
     }

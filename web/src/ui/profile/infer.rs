@@ -34,12 +34,12 @@ pub fn Infer(Props { files, onclose }: &Props) -> Html {
             });
             actions = button("primary", "Use this profile", take);
             let gap = format!(
-                "{} could not be read or built here, and had no say. `plimsoll profile --infer` builds targets too.",
+                "{} could not be read or built here, and did not count. `plimsoll profile --infer` builds targets too.",
                 count(*unread, "file")
             );
             html! {
                 <>
-                    <p>{"Most of the agents in the open files keep these values. They take the place of the profile's whole text."}</p>
+                    <p>{"Most agents in the open files use these values. They replace the whole profile."}</p>
                     if *unread > 0 { <p class="callout warning">{prose(&gap)}</p> }
                     <pre class="terminal">{&**text}</pre>
                 </>

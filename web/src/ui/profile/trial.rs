@@ -86,7 +86,7 @@ fn outcome(checked: &Checked, shown: &UseStateHandle<usize>) -> Html {
                     <span class={classes!("badge", (unchecked == 0).then_some("ok"))}>{"None would fail"}</span>
                 }
                 <span>{checked.census()}{" checked under this profile."}</span>
-                if rows.is_empty() { <span>{"It takes none of the open workloads for an agent. Try “Infer from these files”."}</span> }
+                if rows.is_empty() { <span>{"It recognizes no open workload as an agent. Try “Infer from these files”."}</span> }
                 if unchecked > 0 { <span class="badge warning">{count(unchecked, "finding")}{" outside any agent"}</span> }
             </p>
             <ul class="notes">{for failing.iter().take(**shown).map(line)}</ul>{show_more(failing.len(), shown)}

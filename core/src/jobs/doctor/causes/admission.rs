@@ -97,7 +97,7 @@ pub(in crate::jobs::doctor) fn of_refusal(message: &str, namespace: &str) -> Opt
 
 fn webhook_failing(webhook: &str) -> Diagnosis {
     let explanation = format!("the API server cannot call the webhook {}, and so refuses the request", show(webhook));
-    let advice = "mend the pods or the certificate of the Service that the message names; if that program was removed, \
+    let advice = "fix the pods or the certificate of the Service that the message names; if that program was removed, \
                   delete its webhook configuration";
     Diagnosis::new(CauseId::WebhookFailing, explanation, advice).run(kubectl(
         "",
@@ -126,6 +126,6 @@ fn denied(by: &str) -> Diagnosis {
 
 fn unexplained(case: &AgentCase<'_>) -> Diagnosis {
     let explanation = "the API server refuses it, for a reason that plimsoll does not know";
-    Diagnosis::new(CauseId::Unknown, explanation, "mend what the message names; the controller then tries again")
+    Diagnosis::new(CauseId::Unknown, explanation, "fix the error in the message; the controller then tries again")
         .run(case.kubectl("describe", &[&case.reference()]))
 }

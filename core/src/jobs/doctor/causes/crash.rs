@@ -37,7 +37,7 @@ pub(super) fn check<'t>(_: &AgentCase<'t>, container: &ContainerView<'t>) -> Opt
     let code = end.filter(|end| end.get("reason").text() != "StartError").and_then(|end| end.get("exitCode").int());
     let (what, advice) = match (meaning_of(message, MEANINGS), code) {
         (Some(meaning), _) => (meaning.explanation.into(), meaning.advice),
-        (_, None) => ("cannot be started by the runtime".into(), "mend what the message names"),
+        (_, None) => ("cannot be started by the runtime".into(), "fix the error in the message"),
         (_, Some(0)) => {
             ("ends with no error, though it should keep running".into(), "have it serve, or run it as a Job")
         }

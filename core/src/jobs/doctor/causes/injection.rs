@@ -44,15 +44,14 @@ pub(super) fn lacks_token(case: &AgentCase<'_>, pod: &PodView<'_>) -> Option<Dia
     let by_template = case.breaches("workload-identity").into_iter().next().map(|it| fault(&it.message, &it.help));
     let diagnosis = by_template.or_else(unbound).unwrap_or_else(|| match identity::trust(case) {
         Some(trust) if provider.binding.is_none() => {
-            let advice = "create it if it is missing, and then have the pods made anew";
+            let advice = "create it if it is missing, then recreate the pods";
             fault(&format!("when the pod was made, {} did not have {}", provider.cloud, trust.what), advice)
                 .make(Some(&trust))
                 .run(remake(case, pod))
         }
         _ => {
             let why = "the identity's webhook did not act when the pod was made";
-            fault(why, "see that the webhook is installed and runs, and then have the pods made anew")
-                .run(remake(case, pod))
+            fault(why, "see that the webhook is installed and runs, then recreate the pods").run(remake(case, pod))
         }
     });
     let evidence =
@@ -77,10 +76,10 @@ fn lacks_telemetry(case: &AgentCase<'_>, pod: &PodView<'_>) -> Option<Diagnosis>
         fault(&breach.message, &breach.help)
     } else if case.cluster.get(&INSTRUMENTATIONS, namespace, name).is_absent() {
         let why = format!("there is no Instrumentation {}", show(annotation.text()));
-        fault(&why, "create it, and then have the pods made anew").run(remake(case, pod))
+        fault(&why, "create it, then recreate the pods").run(remake(case, pod))
     } else {
         let why = "the OpenTelemetry operator did not act when the pod was made; it was down, or the Instrumentation came later";
-        fault(why, "see that the operator runs, and then have the pods made anew").run(remake(case, pod))
+        fault(why, "see that the operator runs, then recreate the pods").run(remake(case, pod))
     };
     let evidence =
         format!("Pod {} has no container `{TELEMETRY_CONTAINER}`, though `{}` asks for it", pod.name, annotation.key());

@@ -108,6 +108,6 @@ fn with_outdated_pod(case: &AgentCase<'_>, pod: &PodView<'_>, mut diagnosis: Dia
     if case.agent.kind != Kind::StatefulSet || pod.is_ready() || revision.is_empty() || revision == latest {
         return diagnosis;
     }
-    diagnosis.advice += "; if the template has that mended already, delete the pod, which is from an earlier one";
+    diagnosis.advice += "; if the template is already fixed, delete this outdated pod";
     diagnosis.run(pod.kubectl("delete pod"))
 }

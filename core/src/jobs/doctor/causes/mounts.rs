@@ -91,7 +91,7 @@ fn unattached(pod: &PodView<'_>, volume: Option<&str>, message: &str) -> Diagnos
         );
     }
     let volume = volume.map_or("a volume".into(), |name| format!("the volume {}", show(name)));
-    let advice = "mend what the message names; the kubelet then tries again";
+    let advice = "fix the error in the message; the kubelet then tries again";
     Diagnosis::new(CauseId::Volume, format!("{volume} cannot be attached or mounted"), advice)
         .run(pod.kubectl("describe pod"))
 }

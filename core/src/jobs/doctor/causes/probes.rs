@@ -45,7 +45,7 @@ pub(super) fn check_kill<'t>(case: &AgentCase<'t>, container: &ContainerView<'t>
     };
     let (kind, consequence) = match by_event.or_else(by_failure) {
         Some(kind) => (kind, ", so the kubelet restarts it"),
-        None => (by_time()?, ", to judge by how it was killed; no event confirms that"),
+        None => (by_time()?, ", going by how it was killed; no event confirms that"),
     };
     Some(diagnose(case, container, kind, consequence).citing(container.cite_end(end)))
 }

@@ -38,7 +38,7 @@ const MEANINGS: &[Meaning] = &[
     Meaning {
         signs: &["-pressure", "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "were unschedulable"],
         explanation: "the nodes are cordoned, not ready, or short of memory or disk",
-        advice: "mend or uncordon the nodes, or add one",
+        advice: "repair or uncordon the nodes, or add one",
     },
     Meaning {
         signs: &["node affinity", "node selector"],

@@ -119,7 +119,7 @@ fn external_fault<'t>(case: &AgentCase<'t>, maker: &'t Object<'t>) -> Option<Dia
         let message = event.map(|event| event.message).or(unready.map(|it| it.get("message").text()))?;
         let secret = store::secret_named_in(message, maker, case.agent.profile);
         let (explanation, advice) = explain(message, secret)
-            .unwrap_or_else(|| ("External Secrets reports an error".into(), "mend what the message names".into()));
+            .unwrap_or_else(|| ("External Secrets reports an error".into(), "fix the error in the message".into()));
         let explanation = format!("ExternalSecret `{}` is not synced: {explanation}", maker.name);
         Some(
             Diagnosis::new(CauseId::SecretNotSynced, explanation, advice + ", and then have it synced at once")
@@ -179,7 +179,7 @@ pub(in crate::jobs::doctor) fn store_fault(
     let event = cluster.latest_warning(store);
     let (explanation, advice) = match explain(event.map_or(unready.get("message").text(), |it| it.message), None) {
         Some((why, advice)) => (format!("{title} is not ready: {why}"), advice),
-        None => (format!("{title} is not ready"), "mend its `provider` or its login, as its events say".into()),
+        None => (format!("{title} is not ready"), "fix its `provider` or its login, as its events say".into()),
     };
     let diagnosis =
         Diagnosis::new(cause, explanation, advice).run(kubectl(namespace, "describe", &[&resource.plural, name]));
@@ -222,7 +222,7 @@ pub(super) fn key_missing(case: &AgentCase<'_>, secret: &str, key: &str) -> Diag
             fault(&format!(", though {title} lists it"), "have it synced at once").run(resync(case, maker))
         });
     }
-    let advice = "delete the Secret, which the driver then makes anew, or switch the driver's rotation on";
+    let advice = "delete the Secret, so that the driver recreates it, or switch the driver's rotation on";
     fault(&format!(": it was made before {title} listed that key"), advice)
         .run(case.kubectl("delete secret", &[secret]))
 }

@@ -106,7 +106,7 @@ pub(super) fn mount_fault<'t>(case: &AgentCase<'t>, volume: Node<'t>, message: &
             let explanation = format!("{explanation}, so SecretProviderClass `{name}` cannot be mounted");
             fault(&explanation, &advice).make(missing.and_then(|secret| way_to_create(case, secret)).as_ref())
         }
-        None => fault(&format!("the driver cannot mount SecretProviderClass `{name}`"), "mend what the message names")
+        None => fault(&format!("the driver cannot mount SecretProviderClass `{name}`"), "fix the error in the message")
             .run(case.kubectl("describe secretproviderclass", &[name])),
     }
 }

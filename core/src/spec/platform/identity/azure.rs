@@ -55,7 +55,7 @@ pub(super) static ROW: IdentityRow = IdentityRow {
         (
             "identity-binding",
             "The annotation is `azure.workload.identity/client-id`. It must equal the profile's `identity.clientId` or, \
-             lacking that, the one of the account that agents share in the home namespace.",
+             lacking that, the one of the account that agents use in the shared namespace.",
         ),
         (
             "workload-identity",

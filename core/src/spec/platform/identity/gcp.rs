@@ -33,7 +33,7 @@ pub(super) static ROW: IdentityRow = IdentityRow {
             "Where the profile has `identity.role`, the annotation `iam.gke.io/gcp-service-account` must equal it. Otherwise \
              none is needed, since IAM can grant rights to the ServiceAccount itself.",
         ),
-        ("workload-identity", "This rule is silent, since GKE needs nothing of a pod."),
+        ("workload-identity", "This rule is off, since GKE needs nothing of a pod."),
     ]),
 };
 

@@ -34,7 +34,7 @@ static ROWS: [&IdentityRow; 5] = [&azure::ROW, &aws::ROW, &aws_pod_identity::ROW
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Identity {
-    /// What binds a pod to it. `aws` is IRSA. Default: `azure`.
+    /// How pods get it. `aws` is IRSA. Default: `azure`.
     #[serde(skip_serializing_if = "is_default")]
     pub provider: IdentityProvider,
     /// For `aws` and `aws-pod-identity`, the role's ARN. For `gcp`, the Google service account. It may be a pattern.

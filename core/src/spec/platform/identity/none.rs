@@ -18,6 +18,6 @@ pub(super) static ROW: IdentityRow = IdentityRow {
     samples: Samples::NONE,
     notes: notes(&[
         ("identity-binding", "No annotation is needed, since there is no cloud identity."),
-        ("workload-identity", "This rule is silent, since there is no cloud identity."),
+        ("workload-identity", "This rule is off, since there is no cloud identity."),
     ]),
 };

@@ -90,9 +90,9 @@ impl SecretSource for ExternalSecrets {
             (
                 "secret-key",
                 "The keys are those of the ExternalSecret's `data`, or of its template. One that has `dataFrom` or \
-                 `templateFrom`, or that merges into a Secret, does not tell all its keys, so none is judged.",
+                 `templateFrom`, or that merges into a Secret, does not list all its keys, so none is checked.",
             ),
-            ("secret-mount", "This rule is silent, since External Secrets writes the Secret without any mount."),
+            ("secret-mount", "This rule is off, since External Secrets writes the Secret without any mount."),
         ])
     }
 }

@@ -44,7 +44,7 @@ impl SecretSource for PlainSecret {
                 "secret-key",
                 "The keys are those of the Secret itself, where it is among the files, as one that SOPS has encrypted is.",
             ),
-            ("secret-mount", "This rule is silent, since a plain Secret needs no mount."),
+            ("secret-mount", "This rule is off, since a plain Secret needs no mount."),
             ("secret-source", "The hash that kustomize appends to a Secret's name is fine."),
         ])
     }
@@ -52,7 +52,7 @@ impl SecretSource for PlainSecret {
 
 impl SecretWriter for PlainSecret {
     fn spec(&self, _: &SecretRequest<'_>) -> Result<Value, String> {
-        Err("a Secret's values never stand in a manifest".into())
+        Err("a Secret's values never belong in a manifest".into())
     }
 
     fn prerequisites(&self, request: &SecretRequest<'_>) -> Vec<Prerequisite> {

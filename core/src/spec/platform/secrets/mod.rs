@@ -44,19 +44,19 @@ pub struct Secrets {
     /// For `csi`: the driver's name. Default: `secrets-store.csi.k8s.io`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub driver: Option<String>,
-    /// For `csi`: the store behind the driver. Default: that of the identity's cloud, or `vault` if there is none.
+    /// For `csi`: the secret store. Default: the identity's cloud, else `vault`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backend: Option<CsiBackend>,
-    /// For `csi` with the backend `gcp`: the project that has the secrets.
+    /// For `csi` on GCP: the secrets' project.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
-    /// For `csi`: further parameters of a rendered SecretProviderClass, such as `region` or `vaultAddress`. Each may be a pattern.
+    /// For `csi`: extra SecretProviderClass parameters, such as `region`. Patterns are allowed.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub parameters: BTreeMap<String, String>,
     /// For `external-secrets`: the store, as `ClusterSecretStore/name` or `SecretStore/name`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub store: Option<String>,
-    /// The name in the store of the secret with the key `{key}`, such as `agents/{name}/{key}`. Default: the key itself.
+    /// A secret's name in the store, such as `agents/{name}/{key}`. Default: the key itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
 }

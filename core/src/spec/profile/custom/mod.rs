@@ -25,16 +25,16 @@ pub(crate) const PREFIX: &str = "custom/";
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct CustomRule {
-    /// Why the rule exists. Required: it is the help of each finding.
+    /// The reason, shown with each finding. Required.
     pub why: String,
     /// Default: `error`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub level: Option<Level>,
-    /// Paths, each with a test. The rule applies only where all of them pass.
+    /// Tests that must all pass for the rule to apply.
     #[serde(skip_serializing_if = "Entries::is_empty")]
     #[cfg_attr(feature = "schemars", schemars(with = "std::collections::BTreeMap<String, Test>"))]
     pub when: Entries<Selector, Test>,
-    /// Paths, each with a test. Each value that fails is one finding.
+    /// Field paths, each with a test that it must pass.
     #[cfg_attr(feature = "schemars", schemars(with = "std::collections::BTreeMap<String, Test>"))]
     pub require: Entries<Selector, Test>,
 }

@@ -14,20 +14,20 @@ const MAX_LISTED: usize = 12;
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Test {
-    /// The one value that is allowed. It is also the fix.
+    /// The only allowed value, which is also the fix.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub r#const: Option<Value>,
-    /// The values that are allowed.
+    /// The allowed values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub r#enum: Option<Vec<Value>>,
-    /// A regular expression that matches some part of the value.
+    /// An unanchored regular expression.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub pattern: Option<Pattern>,
-    /// The least number or quantity that is allowed.
+    /// The lowest allowed number or quantity.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub minimum: Option<Value>,
-    /// The greatest number or quantity that is allowed.
+    /// The highest allowed number or quantity.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub maximum: Option<Value>,
     /// A test that the value must fail.
@@ -39,7 +39,7 @@ pub(crate) struct Test {
     /// The value must be left out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub absent: bool,
-    /// What `fix --unsafe` writes in place of a value that fails.
+    /// The replacement that `fix --unsafe` writes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<Value>,
 }
