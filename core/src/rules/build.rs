@@ -11,7 +11,7 @@ pub(crate) static RULE: Rule = Rule {
         Prose {
             summary: "Each kustomization or chart that may contain an agent builds.",
             if_ignored: "The deployment fails with the same error, and the agent goes unchecked.",
-            remedy: "Correct what kustomize or Helm reports.",
+            remedy: "Correct the error from kustomize or Helm, which the finding quotes with secrets masked.",
             details: "Failed builds with no sign of an agent are only counted. The playground and the admission policy \
                 never build.",
         },

@@ -19,8 +19,9 @@ pub(crate) static RULE: Rule = Rule {
             remedy: "Rotate it, move it to the secret store, and read it with a `secretKeyRef`. List false alarms in the \
                 profile's `harmlessKeys`.",
             details: "plimsoll recognizes secrets by key (`DB_PASSWORD`), by value (a known token format, a URL with a \
-                password), or by both (a random-looking `SEARCH_KEY`). It never prints them. An Agent's or \
-                Pipeline's names, labels and annotations are searched too.",
+                password), or by both (a random-looking `SEARCH_KEY`). It never prints them. Flags, paths, ids, \
+                digests, public keys and `PARTITION_KEY: tenant_id` pass. An Agent's or Pipeline's names, labels and \
+                annotations are searched too.",
         },
         Example::new("  MAX_TOKENS: \"4096\"\n", "  SEARCH_API_KEY: \"not-a-real-key\"\n").before("  LOG_LEVEL:"),
     ),

@@ -10,7 +10,7 @@ pub(super) static RULE: Rule = Rule {
     page: Page::new(
         Prose {
             summary: "No name appears twice in a container's `env`.",
-            if_ignored: "The last entry silently wins.",
+            if_ignored: "The last entry silently wins, so editing the first changes nothing.",
             remedy: "Remove one, then use `kubectl replace` or apply twice: the first `kubectl apply` deletes both \
                 entries.",
             details: "",

@@ -11,8 +11,8 @@ pub(super) static RULE: Rule = Rule {
             summary: "The agent's ServiceAccount names the platform's cloud identity.",
             if_ignored: "The agent cannot sign in to the cloud. If the account is missing, no pod is created.",
             remedy: "Add the annotation that the finding names.",
-            details: "The providers `aws-pod-identity` and `none` need no annotation. Only cluster checks report a missing \
-                account; admission assumes that the shared one exists.",
+            details: "The profile's `identity.provider` decides which annotation; `aws-pod-identity` and `none` need none. \
+                Only cluster checks report a missing account; admission assumes that the shared one exists.",
         },
         Example::new(
             "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: agents-sa\n  namespace: agents\n  annotations:\n    azure.workload.identity/client-id: 00000000-0000-0000-0000-000000000001\n",

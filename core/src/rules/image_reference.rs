@@ -12,8 +12,8 @@ pub(super) static RULE: Rule = Rule {
         Prose {
             summary: "Every image is a valid reference.",
             if_ignored: "Kubernetes accepts the manifest, then the pod stops at `InvalidImageName`.",
-            remedy: "Use a lower-case path and a valid tag. Quote numeric tags in Helm values, or `20260114` becomes \
-                `2.0260114e+07`.",
+            remedy: "Use a lower-case path, a whole digest, and only letters, digits, `_`, `.` and `-` in the tag. Quote \
+                numeric tags in Helm values, or `20260114` becomes `2.0260114e+07`.",
             details: "In files, images with a CI variable or `ko://` are skipped. Other placeholders, such as `$TAG`, are \
                 only warnings.",
         },

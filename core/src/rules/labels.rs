@@ -11,8 +11,8 @@ pub(super) static RULE: Rule = Rule {
             summary: "The workload and its pods have `app: <name>`; the workload has `component: agent`.",
             if_ignored: "Dashboards, cost reports and `kubectl get -l` miss the agent.",
             remedy: "`plimsoll fix` adds a missing label; `--unsafe` also corrects a wrong one and its selectors. A \
-                deployed workload's selector is immutable, so recreate the workload then.",
-            details: "",
+                deployed workload's selector is immutable, so changing it means recreating the workload.",
+            details: "The profile's `names.appLabel` and `agentSelector` can choose other labels.",
         },
         Example::new("    app: decomposer\n    component: agent\n", "    app: decomposer\n"),
     ),

@@ -24,10 +24,13 @@ pub(crate) static RULE: Rule = Rule {
             if_ignored: "Anyone who can read the repository or the workload has the credential. Base64 is not encryption.",
             remedy: "Rotate it, move it to the secret store, and read it with a `secretKeyRef`. In a command, write \
                 `$(VARIABLE)`.",
-            details: "Secrets are recognized as in `config-secret`, but in labels and annotations only passwords and \
-                random-looking values count. Init containers, probes, lifecycle hooks, SecretProviderClasses and \
-                ExternalSecrets are searched too. Values that SOPS encrypts, CI fills in or a chart generates are \
-                fine. Admission cannot read Secrets. `inline-env` covers the agent container's `env`.",
+            details: "Secrets are recognized as in `config-secret`. In labels and annotations, a key such as `tls-secret` \
+                usually names a Secret, so its value must also look random. Init containers, probes, lifecycle \
+                hooks, SecretProviderClasses and ExternalSecrets are searched too. Values that SOPS encrypts, CI \
+                fills in or a chart generates are fine.\n\n\
+                A Secret is checked only if an agent uses it and it is in the files, since the admission policy \
+                cannot read Secrets. `inline-env` covers the agent container's own `env`, unless that rule is off or \
+                the workload is a Helm or Argo CD hook.",
         },
         Example::new(
             "          args: [\"--api-key=$(AZURE_OPENAI_API_KEY)\"]\n",

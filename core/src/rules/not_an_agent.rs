@@ -10,9 +10,11 @@ pub(crate) static RULE: Rule = Rule {
     checks: &[Check::OtherWorkload(check)],
     page: Page::new(
         Prose {
-            summary: "Each workload in an agent namespace is an agent, or exempt.",
-            if_ignored: "An unlabelled agent escapes every other rule.",
-            remedy: "Label it `component: agent`, move it, or list it in the profile's `exempt`.",
+            summary: "Each workload in the agents' namespaces is an agent, or exempt.",
+            if_ignored: "No other rule applies to the workload. That is right for a cache, but an unlabelled agent goes to \
+                production unchecked.",
+            remedy: "If it is an agent, label it `component: agent`. Otherwise move it, or list it in the profile's \
+                `exempt`.",
             details: "Raise the rule to `error` to allow only agents. A server named in an agent's `tools` is reported \
                 only if the admission policy, which cannot see `tools`, would deny it.",
         },

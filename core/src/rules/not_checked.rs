@@ -13,14 +13,16 @@ pub(crate) static RULE: Rule = Rule {
         Prose {
             summary: "plimsoll could check everything that may belong to an agent.",
             if_ignored: "An agent that breaks any other rule can pass CI unnoticed.",
-            remedy: "Follow the finding's help. Typical causes are an unbuilt chart, a template, an unknown workload \
-                kind, an unknown value, or a resource that `--live` cannot read.",
+            remedy: "Follow the finding's help. Typical causes are a chart or kustomization that was not built, a \
+                template, a workload of an unknown kind, a ConfigMap without its workload, an encrypted value or CI \
+                variable, or a resource that `--live` cannot read.",
             details: "Unreadable text may belong to an agent if it names the platform's ServiceAccount, Secret, \
                 SecretProviderClass or gateway, `AGENT_SELF_URL` or `agent.type`, or has both `component: agent` and \
-                an agent namespace. For a build, the namespace is enough.\n\n\
-                The finding is only a warning for a single value or object, under `--no-build`, and in the browser. \
-                A level in the profile overrides both cases; unless that is `error`, you can waive the finding. \
-                Admission never reports it.",
+                one of the profile's `governedNamespaces`. For a chart or kustomization, that namespace is \
+                enough.\n\n\
+                The finding is an error if a whole agent may be unchecked. It is a warning for a single value or \
+                object, under `--no-build`, and in the browser. A level in the profile overrides both cases; unless \
+                that is `error`, you can waive the finding. Admission never reports it.",
         },
         Example::new(
             "apiVersion: example.com/v1\nkind: Fleet\nmetadata: {name: cache}\nspec:\n  pod: {containers: [{name: redis, image: \"redis:7\"}]}\n",

@@ -14,9 +14,11 @@ pub(super) static RULE: Rule = Rule {
             summary: "`service.namespace` is the agent's namespace; `service.version`, `deployment.environment` and \
                 `agent.type` are set.",
             if_ignored: "Dashboards and alerts that group by these attributes miss or misplace the agent.",
-            remedy: "Set them in `OTEL_RESOURCE_ATTRIBUTES`. `plimsoll fix` sets `service.namespace`; guessing it or \
-                replacing a `$(VAR)` needs `--unsafe`.",
-            details: "`deployment.environment.name` passes too. `telemetry: none` turns the rule off.",
+            remedy: "Set them in `OTEL_RESOURCE_ATTRIBUTES`. `plimsoll fix` sets `service.namespace`; add `--unsafe` if \
+                the namespace is only assumed, or a `$(VAR)` would be replaced.",
+            details: "The newer name `deployment.environment.name` passes too. As in the SDK, entries are trimmed and \
+                percent-decoded, and the last of a name wins. A `$(VAR)` with an unknown value is reported as \
+                `not-checked`. `telemetry: none` turns the rule off.",
         },
         Example::new("service.namespace=agents", "service.namespace=default"),
     ),

@@ -12,7 +12,7 @@ pub(super) static RULE: Rule = Rule {
             if_ignored: "The pod cannot start: ServiceAccounts and Secrets serve one namespace, and the cloud trusts an \
                 account by namespace and name.",
             remedy: "Run `plimsoll render --with-namespace`, which writes those objects and prints the cloud command.",
-            details: "",
+            details: "The shared namespace is the profile's `namespace`, or one of its `namespaces`.",
         },
         Example::new("  name: decomposer\n  namespace: agents\n", "  name: decomposer\n  namespace: factory\n"),
     ),

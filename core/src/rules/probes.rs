@@ -15,8 +15,9 @@ pub(crate) static RULE: Rule = Rule {
             summary: "The liveness and readiness probes both GET `/health` on the agent's port.",
             if_ignored: "Traffic reaches an agent that is still starting, and a hung agent is never restarted.",
             remedy: "`plimsoll fix --unsafe` adds or corrects the probes. It leaves a path such as `/readyz` alone unless \
-                the profile's `healthPath` has one per probe.",
-            details: "Timing is up to you. Probes that Istio rewrote are checked as originally written.",
+                the profile's `healthPath` gives each probe its own path.",
+            details: "The port may be a name or a number, and timing is up to you. Probes that Istio rewrote are checked \
+                as originally written.",
         },
         Example::new(
             "          livenessProbe:\n            httpGet:\n              path: /health\n",

@@ -14,9 +14,10 @@ pub(crate) static RULE: Rule = Rule {
                 repeated key, only the last counts.",
             remedy: "Correct the field. `plimsoll fix` quotes a number or boolean that should be a string; `--unsafe` \
                 also renames misspelt fields.",
-            details: "The rule covers Agents, Pipelines, workloads, ConfigMaps, Services, ServiceAccounts and Namespaces. \
-                Beside an agent, it also covers HorizontalPodAutoscalers, PodDisruptionBudgets, Ingresses, \
-                NetworkPolicies, PersistentVolumeClaims and Secrets, except for their CI variables and \
+            details: "The rule checks field names, types, required fields, ranges, references within the object, and \
+                removed API versions. It covers Agents, Pipelines, workloads, ConfigMaps, Services, ServiceAccounts \
+                and Namespaces. Beside an agent, it also covers HorizontalPodAutoscalers, PodDisruptionBudgets, \
+                Ingresses, NetworkPolicies, PersistentVolumeClaims and Secrets, except for their CI variables and \
                 SOPS-encrypted values.",
         },
         Example::new("  PORT: \"8000\"\n", "  PORT: 8000\n"),

@@ -15,7 +15,7 @@ pub(crate) static RULE: Rule = Rule {
             if_ignored: "The pod stops at `CreateContainerConfigError`.",
             remedy: "Correct the key, or ask the platform team to sync it.",
             details: "plimsoll learns the keys from the profile's `secretKeys`, or else from the SecretProviderClass, \
-                ExternalSecret or Secret, if it sees one.",
+                ExternalSecret or Secret, if it sees one. An `optional` key is not checked.",
         },
         Example::new("                  key: azure-openai-api-key\n", "                  key: api-key\n")
             .with_profile("secretKeys: [azure-openai-api-key, search-api-key]\n"),

@@ -12,7 +12,8 @@ pub(super) static RULE: Rule = Rule {
             summary: "The agent container mounts the CSI class `agents-kv-spc` read-only at `/mnt/secrets-store`.",
             if_ignored: "The driver syncs the Secret only while some pod mounts the volume. Once the last such pod goes, this \
                 agent cannot start. A `subPath` mount never sees rotated values.",
-            remedy: "`plimsoll fix --unsafe` adds or corrects the volume and mount.",
+            remedy: "Make both the volume and its mount read-only, without `subPath`. `plimsoll fix --unsafe` adds or \
+                corrects them.",
             details: "This applies only with `secrets.provider: csi`, and not to an agent with its own class and no \
                 secrets. With `--live`, the class must exist.",
         },

@@ -14,7 +14,8 @@ pub(super) static RULE: Rule = Rule {
             summary: "The pod reads no Secret but `agents-kv-sync`.",
             if_ignored: "The credential bypasses the platform's secret store, so it is neither rotated nor audited there.",
             remedy: "Put the value in the store, and read it from that Secret.",
-            details: "The SecretProviderClass or ExternalSecret must use the profile's store, and stay within a per-agent \
+            details: "The rule covers `secretKeyRef`, `envFrom` and Secret volumes, in every container. The \
+                SecretProviderClass or ExternalSecret must use the profile's store, and stay within a per-agent \
                 `secrets.path`. Webhooks may give a Pod the profile's `injectedSecrets`.",
         },
         Example::new("                  name: agents-kv-sync\n", "                  name: team-secret\n"),

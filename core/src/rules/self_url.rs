@@ -13,8 +13,8 @@ pub(crate) static RULE: Rule = Rule {
         Prose {
             summary: "`AGENT_SELF_URL` is `http://<service>.<namespace>.svc.cluster.local`.",
             if_ignored: "The gateway refuses the address, or sends the agent's calls to the wrong place.",
-            remedy: "`plimsoll fix` sets it, unless the ConfigMap is shared or kustomize renames or moves the agent. A \
-                guessed namespace needs `--unsafe`.",
+            remedy: "`plimsoll fix` sets it, unless the ConfigMap is shared or kustomize renames or moves the agent. If \
+                plimsoll had to assume the namespace, add `--unsafe`.",
             details: "A trailing `/` or `:80` is fine. Without the workload, only the URL's form and namespace are \
                 checked. `gatewayUrl: none` turns the rule off.",
         },

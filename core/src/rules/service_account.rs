@@ -11,7 +11,8 @@ pub(super) static RULE: Rule = Rule {
             summary: "The ServiceAccount is `agents-sa` in the shared namespace, and never `default` elsewhere.",
             if_ignored: "The agent cannot reach its secrets, or runs with rights that nobody reviewed.",
             remedy: "Set `serviceAccountName`, or run `plimsoll fix --unsafe`.",
-            details: "A per-agent name in the profile, such as `{name}`, applies in every namespace.",
+            details: "The shared namespace is the profile's `namespace`. Elsewhere, any account but `default` passes. If \
+                the profile gives each agent its own account, as with `{name}`, that name is required everywhere.",
         },
         Example::new("      serviceAccountName: agents-sa\n", "      serviceAccountName: default\n"),
     ),

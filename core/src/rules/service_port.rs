@@ -9,8 +9,8 @@ pub(super) static RULE: Rule = Rule {
     page: Page::new(
         Prose {
             summary: "Port 80 of the agent's Service reaches the container's port.",
-            if_ignored: "The pods look healthy, but the gateway's calls fail.",
-            remedy: "Correct `targetPort`, or run `plimsoll fix --unsafe`.",
+            if_ignored: "The pods look healthy, but the gateway calls port 80 and gets no answer.",
+            remedy: "Set `targetPort` to the container port's name or number, or run `plimsoll fix --unsafe`.",
             details: "A headless Service maps no ports. With Flagger, the Canary's `service` is checked.",
         },
         Example::new("      targetPort: 8000\n", "      targetPort: 8080\n"),

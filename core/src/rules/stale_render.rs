@@ -14,7 +14,7 @@ pub(crate) static RULE: Rule = Rule {
     checks: &[],
     page: Page::new(
         Prose {
-            summary: "Generated manifests still match their Agent or Pipeline.",
+            summary: "Generated manifests still match the Agent or Pipeline that they came from.",
             if_ignored: "A change to the Agent is never deployed, or the next `plimsoll render` undoes someone's edit.",
             remedy: "See the difference with `plimsoll render agent.yaml --check`, move edits into the Agent, and render \
                 again.",

@@ -17,11 +17,13 @@ pub(crate) static RULE: Rule = Rule {
                 starts.",
             remedy: "Correct the name or add the object. If another repository has it, waive the rule.",
             details: "The rule follows:\n\n\
-                - required ConfigMaps;\n\
+                - ConfigMaps that any container or volume uses, unless `optional`;\n\
                 - autoscalers' targets, PodDisruptionBudgets' selectors, and Ingress and HTTPRoute backends in an \
                 agent's folder;\n\
-                - a SecretProviderClass or ExternalSecret that kustomize renames;\n\
-                - a tool whose Service lacks the port, or has a similar name or another namespace;\n\
+                - a SecretProviderClass or ExternalSecret that kustomize renames, while the pod keeps the old \
+                name;\n\
+                - a tool whose Service lacks the port, or exists only under a similar name or in another \
+                namespace;\n\
                 - with `--live`, the ExternalSecret behind the agent's Secret.\n\n\
                 What Agents, Pipelines and Flagger generate counts as existing.",
         },

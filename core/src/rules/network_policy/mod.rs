@@ -19,10 +19,11 @@ pub(crate) static RULE: Rule = Rule {
             remedy: "Allow DNS, the gateway (both ways), the telemetry collector, and the agent's `tools` and `egress`. \
                 If another repository's policy does, waive the rule.",
             details: "The rule combines NetworkPolicies and CiliumNetworkPolicies at both ends of a connection, using the \
-                pod's port. It is silent where labels or ports are unknown.\n\n\
+                pod's port. It reports nothing where labels or ports are unknown.\n\n\
                 If the profile has `network`, an egress policy must select each agent, and a host outside \
-                `network.allowedHosts` is by default an **error**. With Cilium, that covers every policy in the \
-                agents' namespaces.",
+                `network.allowedHosts` is an **error** unless the profile sets this rule's level. Waiving that error \
+                requires the rule in the profile's `waivable`. With Cilium, the host check covers every policy in \
+                the profile's `governedNamespaces`.",
         },
         Example::new(
             "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: decomposer, namespace: agents}\nspec:\n  \

@@ -17,19 +17,21 @@ pub(crate) static RULE: Rule = Rule {
             if_ignored: "The agent sends no telemetry, and only the OpenTelemetry operator's log says why.",
             remedy: "Annotate the pod template, not the workload. `plimsoll fix --unsafe` sets `container-names` and the \
                 `inject-` annotation, for Python unless a language is named.",
-            details: "The Namespace's annotations count too. This applies only with `telemetry: operator`. Other errors \
-                that stop injection:\n\n\
+            details: "The value `\"true\"` looks for an Instrumentation in the agent's own namespace. The Namespace's \
+                annotations count where the pod has none. The rule applies only if the profile has `telemetry: \
+                operator`.\n\n\
+                These also stop injection, and are errors:\n\n\
                 - a space or repeated name in the container lists;\n\
                 - a second language with no container list;\n\
                 - an unknown `otel-python-platform` or `otel-dotnet-auto-runtime`;\n\
                 - `valueFrom` on a variable such as `PYTHONPATH`;\n\
-                - a name or mount path that the operator reserves;\n\
+                - a variable, container, volume or mount path that the operator reserves;\n\
                 - for Go, several containers or `shareProcessNamespace: false`.\n\n\
-                Warnings:\n\n\
+                These are warnings:\n\n\
                 - `PYTHONPATH` or the like in the ConfigMap, which the operator overrides;\n\
-                - two languages for one container (operators before 0.149 inject neither);\n\
-                - a second language with another Instrumentation;\n\
-                - Go without `otel-go-auto-target-exe`.",
+                - two languages for one container (operators before 0.149 inject neither, later ones both);\n\
+                - a second language with another Instrumentation, which stops all injection if it is missing;\n\
+                - Go without `otel-go-auto-target-exe`, unless the Instrumentation names the program.",
         },
         Example::new(
             "        instrumentation.opentelemetry.io/inject-python: monitoring/otel-instrumentation\n",
