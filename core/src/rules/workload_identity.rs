@@ -19,8 +19,8 @@ pub(crate) static RULE: Rule = Rule {
             if_ignored: "The agent's cloud calls fail to authenticate, or the webhook refuses the pod.",
             remedy: "Label the pod template, not the workload, and mount nothing at the token's path. `plimsoll fix \
                 --unsafe` adds the label.",
-            details: "The profile's `identity.provider` decides which webhook, and only Azure's needs a label. With `gcp` \
-                or `none`, the rule is off.",
+            details: "The profile's `identity.provider` decides which webhook, and whether it needs a label. With `gcp` or \
+                `none`, the rule is off.",
         },
         Example::new(
             "        azure.workload.identity/use: \"true\"\n",

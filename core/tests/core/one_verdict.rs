@@ -96,7 +96,7 @@ fn an_overlays_finding_stands_at_the_field_that_chose_it() {
     assert_eq!(verdict(&text, &error), [("service-account", Error)]);
     let found = checked(&text, &error).remove(0);
     assert_eq!((found.location.line, found.path.as_str()), (8, "spec.traits.edge"));
-    assert!(!found.message.contains("rights") && found.help.contains("rights"), "{found:?}");
+    assert!(!found.message.contains("permissions") && found.help.contains("permissions"), "{found:?}");
 }
 
 #[test]
