@@ -46,7 +46,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: An agent that the cluster keeps conforming.
+          description: An AI agent, whose objects the operator manages.
           properties:
             apiVersion:
               type: string
@@ -66,7 +66,7 @@ spec:
                   type: object
                   additionalProperties:
                     type: string
-                  description: Labels for all of its objects and its pods.
+                  description: Labels for its objects and pods.
                   nullable: true
                 role:
                   type: string
@@ -79,12 +79,12 @@ spec:
                   nullable: true
                 environment:
                   type: string
-                  description: "The environment in its telemetry, and the entry of `environments` that applies. Default: `prod`."
+                  description: "Selects an entry of `environments`, and labels telemetry. Default: `prod`."
                   minLength: 1
                   nullable: true
                 schedule:
                   type: string
-                  description: "When a scheduled agent runs, as a CronJob takes it: `*/5 * * * *`, `@daily`."
+                  description: "A CronJob schedule, such as `*/5 * * * *` or `@daily`."
                   minLength: 1
                   nullable: true
                 timeZone:
@@ -93,7 +93,7 @@ spec:
                   nullable: true
                 replicas:
                   type: integer
-                  description: "How many pods run. Default: what its traits say, else 1."
+                  description: "How many pods run. Default: 1, unless its size, type or traits set it."
                   format: int32
                   maximum: 2147483647
                   minimum: 0
@@ -105,13 +105,13 @@ spec:
                   nullable: true
                 command:
                   type: array
-                  description: "In place of the image's entrypoint. The kubelet expands `$(VARIABLE)` in it."
+                  description: "Replaces the image's entrypoint. `$(VARIABLE)` is expanded."
                   items:
                     type: string
                   nullable: true
                 args:
                   type: array
-                  description: "In place of the image's arguments. The kubelet expands `$(VARIABLE)` in them."
+                  description: "Replaces the image's arguments. `$(VARIABLE)` is expanded."
                   items:
                     type: string
                   nullable: true
@@ -122,24 +122,24 @@ spec:
                     format: int32
                     maximum: 65535
                     minimum: 0
-                  description: "Further ports that it listens on, by name, such as `metrics`. Its Service has them too."
+                  description: "Extra named ports, such as `metrics`, also exposed by its Service."
                   nullable: true
                 resources:
                   type: object
-                  description: Requests and limits, over those of its size.
+                  description: "Overrides the requests and limits of its `size`."
                   nullable: true
                   properties:
                     requests:
                       type: object
                       additionalProperties:
                         x-kubernetes-int-or-string: true
-                      description: "What the scheduler sets aside, by resource: `cpu`, `memory` and so on."
+                      description: What the scheduler reserves.
                       nullable: true
                     limits:
                       type: object
                       additionalProperties:
                         x-kubernetes-int-or-string: true
-                      description: The most that the container may use, by resource.
+                      description: The most that the container may use.
                       nullable: true
                 port:
                   type: integer
@@ -150,20 +150,20 @@ spec:
                   nullable: true
                 type:
                   type: string
-                  description: "`stateless`, `stateful`, or a type of the profile's. Default: `stateless`."
+                  description: "`stateless`, `stateful`, or one that the profile defines. Default: `stateless`."
                   nullable: true
                 route:
                   type: object
-                  description: "Makes an HTTPRoute to it, on the profile's `routeParent`."
+                  description: "Exposes it with an HTTPRoute on the profile's `routeParent`."
                   nullable: true
                   properties:
                     path:
                       type: string
-                      description: "Only requests whose path starts with this reach it. Default: `/`."
+                      description: "The path prefix. Default: `/`."
                       nullable: true
                     host:
                       type: string
-                      description: The host name at which it is called. Required, though an environment need not repeat it.
+                      description: The public host name. Required, except in overrides.
                       nullable: true
                 tools:
                   type: object
@@ -177,7 +177,7 @@ spec:
                         nullable: true
                       path:
                         type: string
-                        description: "What follows the Service's address, such as `/mcp`."
+                        description: "The URL's path, such as `/mcp`."
                         nullable: true
                       port:
                         type: integer
@@ -188,7 +188,7 @@ spec:
                         nullable: true
                       targetPort:
                         type: integer
-                        description: "The port of those pods, for the network policy. Default: the port in its address or, if that is plain HTTP with none, the one named `http`."
+                        description: "The pods' port, for the network policy. Default: the URL's port; for plain HTTP without one, `http`."
                         format: int32
                         maximum: 65535
                         minimum: 0
@@ -201,25 +201,25 @@ spec:
                         nullable: true
                       scheme:
                         type: string
-                        description: "What comes before the Service's address, such as `redis`. Default: `http`."
+                        description: "The URL's scheme, such as `redis`. Default: `http`."
                         nullable: true
                       service:
                         type: string
-                        description: The name of its Service, for one in the cluster.
+                        description: "The Service's name, for an in-cluster tool."
                         nullable: true
                       url:
                         type: string
-                        description: Its whole address, in place of the keys above.
+                        description: "The full URL, instead of `service` and its parts."
                         nullable: true
                       variable:
                         type: string
                         description: "The variable that gets its address, or `none`. Default: its name in capitals, with `_URL`."
                         nullable: true
-                  description: The MCP servers and other services that it calls. Each gives it a variable with its address.
+                  description: MCP servers and other services that it calls. Each address becomes a variable.
                   nullable: true
                 egress:
                   type: array
-                  description: "Further outside hosts that it calls, such as its model's. Each may have a `*` for one label, and a port other than 443."
+                  description: "External hosts that it calls, such as `*.example.com` or `db.example.com:5432`. The default port is 443."
                   items:
                     type: string
                   nullable: true
@@ -230,28 +230,28 @@ spec:
                   pattern: "^(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)$"
                 language:
                   type: string
-                  description: "The language to instrument, where the profile's `telemetry` is `operator`. Default: `python`."
+                  description: "The language that the OpenTelemetry operator instruments. Default: `python`."
                   nullable: true
                   pattern: "^(python|nodejs|java|dotnet|go|sdk)$"
                 modelName:
                   type: string
-                  description: "The model, written to the ConfigMap under the profile's `modelNameKey`."
+                  description: "The model. The profile's `modelNameKey` names its variable."
                   minLength: 1
                   nullable: true
                 modelVersion:
                   type: string
-                  description: "The model's API version, written to the ConfigMap under the profile's `modelVersionKey`."
+                  description: "The model's API version. The profile's `modelVersionKey` names its variable."
                   minLength: 1
                   nullable: true
                 size:
                   type: string
-                  description: "`small`, `standard`, `heavy`, or a size of the profile's. Default: `standard`."
+                  description: "`small`, `standard`, `heavy`, or one that the profile defines. Default: `standard`."
                   nullable: true
                 traits:
                   type: object
                   additionalProperties:
                     type: string
-                  description: "Values for the profile's own traits."
+                  description: "Choices for the options (traits) that the profile defines."
                   nullable: true
                 executionMode:
                   type: string
@@ -262,85 +262,85 @@ spec:
                   type: object
                   additionalProperties:
                     type: string
-                  description: Further variables. None may be a secret.
+                  description: Environment variables. No secrets.
                   nullable: true
                 secrets:
                   type: object
                   additionalProperties:
                     type: string
-                  description: "Variables that are secrets, each with its key in the agent's Secret."
+                  description: "Secret variables, each with its key in the agent's Secret."
                   nullable: true
                 files:
                   type: object
                   additionalProperties:
                     type: string
-                  description: "Files in the agent container: each whole path, with its text. None may hold a secret."
+                  description: Files to mount, as absolute path and content. No secrets.
                   nullable: true
                 scratch:
                   type: object
                   additionalProperties:
                     x-kubernetes-int-or-string: true
-                  description: "Folders that it may write to, each with its greatest size or `none`. They are emptied when the pod goes."
+                  description: "Writable temporary folders, each with a size limit or `none`."
                   nullable: true
                 sidecars:
                   type: array
-                  description: Containers that run beside the agent, without its telemetry.
+                  description: Extra containers. They get no telemetry.
                   items:
                     type: object
                     properties:
                       name:
                         type: string
-                        description: The name of its container.
+                        description: "The container's name."
                       image:
                         type: string
-                        description: Its image. Required, though an environment need not repeat it.
+                        description: Its image. Required, except in overrides.
                         nullable: true
                       command:
                         type: array
-                        description: "In place of the image's entrypoint."
+                        description: "Replaces the image's entrypoint."
                         items:
                           type: string
                         nullable: true
                       args:
                         type: array
-                        description: "In place of the image's arguments."
+                        description: "Replaces the image's arguments."
                         items:
                           type: string
                         nullable: true
                       resources:
                         type: object
-                        description: "Its requests and limits. Default, if it gives none at all: those of the size `small`."
+                        description: "Its requests and limits. Default, if empty: the size `small`."
                         nullable: true
                         properties:
                           requests:
                             type: object
                             additionalProperties:
                               x-kubernetes-int-or-string: true
-                            description: "What the scheduler sets aside, by resource: `cpu`, `memory` and so on."
+                            description: What the scheduler reserves.
                             nullable: true
                           limits:
                             type: object
                             additionalProperties:
                               x-kubernetes-int-or-string: true
-                            description: The most that the container may use, by resource.
+                            description: The most that the container may use.
                             nullable: true
                       config:
                         type: object
                         additionalProperties:
                           type: string
-                        description: Its variables. None may be a secret.
+                        description: Environment variables. No secrets.
                         nullable: true
                       secrets:
                         type: object
                         additionalProperties:
                           type: string
-                        description: "Its variables that are secrets, each with its key in the agent's Secret."
+                        description: "Secret variables, each with its key in the agent's Secret."
                         nullable: true
                       scratch:
                         type: object
                         additionalProperties:
                           x-kubernetes-int-or-string: true
-                        description: "Folders that it may write to, each with its greatest size or `none`."
+                        description: "Writable temporary folders, each with a size limit or `none`."
                         nullable: true
                     required:
                       - name
@@ -350,7 +350,7 @@ spec:
                   x-kubernetes-list-type: map
                 terminationGracePeriodSeconds:
                   type: integer
-                  description: "Seconds that a pod has to finish its work when it is stopped. Default: 30."
+                  description: "Seconds that a stopping pod has to finish. Default: 30."
                   format: int32
                   maximum: 2147483647
                   minimum: 0
@@ -369,7 +369,7 @@ spec:
                   nullable: true
                 tolerations:
                   type: array
-                  description: Taints that do not keep it off a node.
+                  description: Node taints that it tolerates.
                   items:
                     type: object
                     description: As in a pod.
@@ -392,7 +392,7 @@ spec:
                         nullable: true
                       tolerationSeconds:
                         type: integer
-                        description: "For `NoExecute`: how long the pod stays on a node that has got the taint."
+                        description: "For `NoExecute`: seconds before eviction."
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -400,12 +400,12 @@ spec:
                   nullable: true
                 autoscale:
                   type: object
-                  description: "Has the number of pods follow their use of CPU, in place of `replicas`."
+                  description: "Scales on CPU use, instead of `replicas`."
                   nullable: true
                   properties:
                     min:
                       type: integer
-                      description: "The fewest pods. With two or more, a PodDisruptionBudget lets a drain take one at a time. Default: what its traits say of `replicas`, else 1."
+                      description: "The fewest pods. Two or more adds a PodDisruptionBudget. Default: as for `replicas`."
                       format: int32
                       maximum: 2147483647
                       minimum: 0
@@ -419,7 +419,7 @@ spec:
                       nullable: true
                     cpu:
                       type: integer
-                      description: "The agent's average use of CPU at which pods are added, in percent of its request. Default: 80."
+                      description: "The target CPU use, in percent of the request. Default: 80."
                       format: int32
                       maximum: 2147483647
                       minimum: 0
@@ -436,7 +436,7 @@ spec:
                       properties:
                         initialDelaySeconds:
                           type: integer
-                          description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                          description: Seconds before the first probe.
                           format: int32
                           maximum: 2147483647
                           minimum: 0
@@ -457,7 +457,7 @@ spec:
                           nullable: true
                         failureThreshold:
                           type: integer
-                          description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                          description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                           format: int32
                           maximum: 2147483647
                           minimum: 0
@@ -469,7 +469,7 @@ spec:
                       properties:
                         initialDelaySeconds:
                           type: integer
-                          description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                          description: Seconds before the first probe.
                           format: int32
                           maximum: 2147483647
                           minimum: 0
@@ -490,19 +490,19 @@ spec:
                           nullable: true
                         failureThreshold:
                           type: integer
-                          description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                          description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                           format: int32
                           maximum: 2147483647
                           minimum: 0
                           nullable: true
                     startup:
                       type: object
-                      description: "If it is given, even as `{}`, holds the other two back until the agent has started. Default: every 5 s, 60 times, waiting 3 s."
+                      description: "Delays the other probes during a slow start. `{}` enables it. Default: every 5 s, 60 times, waiting 3 s."
                       nullable: true
                       properties:
                         initialDelaySeconds:
                           type: integer
-                          description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                          description: Seconds before the first probe.
                           format: int32
                           maximum: 2147483647
                           minimum: 0
@@ -523,7 +523,7 @@ spec:
                           nullable: true
                         failureThreshold:
                           type: integer
-                          description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                          description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                           format: int32
                           maximum: 2147483647
                           minimum: 0
@@ -547,7 +547,7 @@ spec:
                       nullable: true
                     whenDeleted:
                       type: string
-                      description: "What becomes of the volumes when the agent is deleted. Default: `keep`."
+                      description: "Whether the volumes outlive the agent. Default: `keep`."
                       nullable: true
                       pattern: "^(keep|delete)$"
                 environments:
@@ -559,7 +559,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
-                        description: Labels for all of its objects and its pods.
+                        description: Labels for its objects and pods.
                         nullable: true
                       role:
                         type: string
@@ -573,7 +573,7 @@ spec:
                         nullable: true
                       schedule:
                         type: string
-                        description: "When a scheduled agent runs, as a CronJob takes it: `*/5 * * * *`, `@daily`."
+                        description: "A CronJob schedule, such as `*/5 * * * *` or `@daily`."
                         minLength: 1
                         nullable: true
                       timeZone:
@@ -582,7 +582,7 @@ spec:
                         nullable: true
                       replicas:
                         type: integer
-                        description: "How many pods run. Default: what its traits say, else 1."
+                        description: "How many pods run. Default: 1, unless its size, type or traits set it."
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -594,13 +594,13 @@ spec:
                         nullable: true
                       command:
                         type: array
-                        description: "In place of the image's entrypoint. The kubelet expands `$(VARIABLE)` in it."
+                        description: "Replaces the image's entrypoint. `$(VARIABLE)` is expanded."
                         items:
                           type: string
                         nullable: true
                       args:
                         type: array
-                        description: "In place of the image's arguments. The kubelet expands `$(VARIABLE)` in them."
+                        description: "Replaces the image's arguments. `$(VARIABLE)` is expanded."
                         items:
                           type: string
                         nullable: true
@@ -611,24 +611,24 @@ spec:
                           format: int32
                           maximum: 65535
                           minimum: 0
-                        description: "Further ports that it listens on, by name, such as `metrics`. Its Service has them too."
+                        description: "Extra named ports, such as `metrics`, also exposed by its Service."
                         nullable: true
                       resources:
                         type: object
-                        description: Requests and limits, over those of its size.
+                        description: "Overrides the requests and limits of its `size`."
                         nullable: true
                         properties:
                           requests:
                             type: object
                             additionalProperties:
                               x-kubernetes-int-or-string: true
-                            description: "What the scheduler sets aside, by resource: `cpu`, `memory` and so on."
+                            description: What the scheduler reserves.
                             nullable: true
                           limits:
                             type: object
                             additionalProperties:
                               x-kubernetes-int-or-string: true
-                            description: The most that the container may use, by resource.
+                            description: The most that the container may use.
                             nullable: true
                       port:
                         type: integer
@@ -639,20 +639,20 @@ spec:
                         nullable: true
                       type:
                         type: string
-                        description: "`stateless`, `stateful`, or a type of the profile's. Default: `stateless`."
+                        description: "`stateless`, `stateful`, or one that the profile defines. Default: `stateless`."
                         nullable: true
                       route:
                         type: object
-                        description: "Makes an HTTPRoute to it, on the profile's `routeParent`."
+                        description: "Exposes it with an HTTPRoute on the profile's `routeParent`."
                         nullable: true
                         properties:
                           path:
                             type: string
-                            description: "Only requests whose path starts with this reach it. Default: `/`."
+                            description: "The path prefix. Default: `/`."
                             nullable: true
                           host:
                             type: string
-                            description: The host name at which it is called. Required, though an environment need not repeat it.
+                            description: The public host name. Required, except in overrides.
                             nullable: true
                       tools:
                         type: object
@@ -666,7 +666,7 @@ spec:
                               nullable: true
                             path:
                               type: string
-                              description: "What follows the Service's address, such as `/mcp`."
+                              description: "The URL's path, such as `/mcp`."
                               nullable: true
                             port:
                               type: integer
@@ -677,7 +677,7 @@ spec:
                               nullable: true
                             targetPort:
                               type: integer
-                              description: "The port of those pods, for the network policy. Default: the port in its address or, if that is plain HTTP with none, the one named `http`."
+                              description: "The pods' port, for the network policy. Default: the URL's port; for plain HTTP without one, `http`."
                               format: int32
                               maximum: 65535
                               minimum: 0
@@ -690,25 +690,25 @@ spec:
                               nullable: true
                             scheme:
                               type: string
-                              description: "What comes before the Service's address, such as `redis`. Default: `http`."
+                              description: "The URL's scheme, such as `redis`. Default: `http`."
                               nullable: true
                             service:
                               type: string
-                              description: The name of its Service, for one in the cluster.
+                              description: "The Service's name, for an in-cluster tool."
                               nullable: true
                             url:
                               type: string
-                              description: Its whole address, in place of the keys above.
+                              description: "The full URL, instead of `service` and its parts."
                               nullable: true
                             variable:
                               type: string
                               description: "The variable that gets its address, or `none`. Default: its name in capitals, with `_URL`."
                               nullable: true
-                        description: The MCP servers and other services that it calls. Each gives it a variable with its address.
+                        description: MCP servers and other services that it calls. Each address becomes a variable.
                         nullable: true
                       egress:
                         type: array
-                        description: "Further outside hosts that it calls, such as its model's. Each may have a `*` for one label, and a port other than 443."
+                        description: "External hosts that it calls, such as `*.example.com` or `db.example.com:5432`. The default port is 443."
                         items:
                           type: string
                         nullable: true
@@ -719,28 +719,28 @@ spec:
                         pattern: "^(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)$"
                       language:
                         type: string
-                        description: "The language to instrument, where the profile's `telemetry` is `operator`. Default: `python`."
+                        description: "The language that the OpenTelemetry operator instruments. Default: `python`."
                         nullable: true
                         pattern: "^(python|nodejs|java|dotnet|go|sdk)$"
                       modelName:
                         type: string
-                        description: "The model, written to the ConfigMap under the profile's `modelNameKey`."
+                        description: "The model. The profile's `modelNameKey` names its variable."
                         minLength: 1
                         nullable: true
                       modelVersion:
                         type: string
-                        description: "The model's API version, written to the ConfigMap under the profile's `modelVersionKey`."
+                        description: "The model's API version. The profile's `modelVersionKey` names its variable."
                         minLength: 1
                         nullable: true
                       size:
                         type: string
-                        description: "`small`, `standard`, `heavy`, or a size of the profile's. Default: `standard`."
+                        description: "`small`, `standard`, `heavy`, or one that the profile defines. Default: `standard`."
                         nullable: true
                       traits:
                         type: object
                         additionalProperties:
                           type: string
-                        description: "Values for the profile's own traits."
+                        description: "Choices for the options (traits) that the profile defines."
                         nullable: true
                       executionMode:
                         type: string
@@ -751,85 +751,85 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
-                        description: Further variables. None may be a secret.
+                        description: Environment variables. No secrets.
                         nullable: true
                       secrets:
                         type: object
                         additionalProperties:
                           type: string
-                        description: "Variables that are secrets, each with its key in the agent's Secret."
+                        description: "Secret variables, each with its key in the agent's Secret."
                         nullable: true
                       files:
                         type: object
                         additionalProperties:
                           type: string
-                        description: "Files in the agent container: each whole path, with its text. None may hold a secret."
+                        description: Files to mount, as absolute path and content. No secrets.
                         nullable: true
                       scratch:
                         type: object
                         additionalProperties:
                           x-kubernetes-int-or-string: true
-                        description: "Folders that it may write to, each with its greatest size or `none`. They are emptied when the pod goes."
+                        description: "Writable temporary folders, each with a size limit or `none`."
                         nullable: true
                       sidecars:
                         type: array
-                        description: Containers that run beside the agent, without its telemetry.
+                        description: Extra containers. They get no telemetry.
                         items:
                           type: object
                           properties:
                             name:
                               type: string
-                              description: The name of its container.
+                              description: "The container's name."
                             image:
                               type: string
-                              description: Its image. Required, though an environment need not repeat it.
+                              description: Its image. Required, except in overrides.
                               nullable: true
                             command:
                               type: array
-                              description: "In place of the image's entrypoint."
+                              description: "Replaces the image's entrypoint."
                               items:
                                 type: string
                               nullable: true
                             args:
                               type: array
-                              description: "In place of the image's arguments."
+                              description: "Replaces the image's arguments."
                               items:
                                 type: string
                               nullable: true
                             resources:
                               type: object
-                              description: "Its requests and limits. Default, if it gives none at all: those of the size `small`."
+                              description: "Its requests and limits. Default, if empty: the size `small`."
                               nullable: true
                               properties:
                                 requests:
                                   type: object
                                   additionalProperties:
                                     x-kubernetes-int-or-string: true
-                                  description: "What the scheduler sets aside, by resource: `cpu`, `memory` and so on."
+                                  description: What the scheduler reserves.
                                   nullable: true
                                 limits:
                                   type: object
                                   additionalProperties:
                                     x-kubernetes-int-or-string: true
-                                  description: The most that the container may use, by resource.
+                                  description: The most that the container may use.
                                   nullable: true
                             config:
                               type: object
                               additionalProperties:
                                 type: string
-                              description: Its variables. None may be a secret.
+                              description: Environment variables. No secrets.
                               nullable: true
                             secrets:
                               type: object
                               additionalProperties:
                                 type: string
-                              description: "Its variables that are secrets, each with its key in the agent's Secret."
+                              description: "Secret variables, each with its key in the agent's Secret."
                               nullable: true
                             scratch:
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
-                              description: "Folders that it may write to, each with its greatest size or `none`."
+                              description: "Writable temporary folders, each with a size limit or `none`."
                               nullable: true
                           required:
                             - name
@@ -839,7 +839,7 @@ spec:
                         x-kubernetes-list-type: map
                       terminationGracePeriodSeconds:
                         type: integer
-                        description: "Seconds that a pod has to finish its work when it is stopped. Default: 30."
+                        description: "Seconds that a stopping pod has to finish. Default: 30."
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -858,7 +858,7 @@ spec:
                         nullable: true
                       tolerations:
                         type: array
-                        description: Taints that do not keep it off a node.
+                        description: Node taints that it tolerates.
                         items:
                           type: object
                           description: As in a pod.
@@ -881,7 +881,7 @@ spec:
                               nullable: true
                             tolerationSeconds:
                               type: integer
-                              description: "For `NoExecute`: how long the pod stays on a node that has got the taint."
+                              description: "For `NoExecute`: seconds before eviction."
                               format: int32
                               maximum: 2147483647
                               minimum: 0
@@ -889,12 +889,12 @@ spec:
                         nullable: true
                       autoscale:
                         type: object
-                        description: "Has the number of pods follow their use of CPU, in place of `replicas`."
+                        description: "Scales on CPU use, instead of `replicas`."
                         nullable: true
                         properties:
                           min:
                             type: integer
-                            description: "The fewest pods. With two or more, a PodDisruptionBudget lets a drain take one at a time. Default: what its traits say of `replicas`, else 1."
+                            description: "The fewest pods. Two or more adds a PodDisruptionBudget. Default: as for `replicas`."
                             format: int32
                             maximum: 2147483647
                             minimum: 0
@@ -908,7 +908,7 @@ spec:
                             nullable: true
                           cpu:
                             type: integer
-                            description: "The agent's average use of CPU at which pods are added, in percent of its request. Default: 80."
+                            description: "The target CPU use, in percent of the request. Default: 80."
                             format: int32
                             maximum: 2147483647
                             minimum: 0
@@ -925,7 +925,7 @@ spec:
                             properties:
                               initialDelaySeconds:
                                 type: integer
-                                description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                description: Seconds before the first probe.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
@@ -946,7 +946,7 @@ spec:
                                 nullable: true
                               failureThreshold:
                                 type: integer
-                                description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
@@ -958,7 +958,7 @@ spec:
                             properties:
                               initialDelaySeconds:
                                 type: integer
-                                description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                description: Seconds before the first probe.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
@@ -979,19 +979,19 @@ spec:
                                 nullable: true
                               failureThreshold:
                                 type: integer
-                                description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
                                 nullable: true
                           startup:
                             type: object
-                            description: "If it is given, even as `{}`, holds the other two back until the agent has started. Default: every 5 s, 60 times, waiting 3 s."
+                            description: "Delays the other probes during a slow start. `{}` enables it. Default: every 5 s, 60 times, waiting 3 s."
                             nullable: true
                             properties:
                               initialDelaySeconds:
                                 type: integer
-                                description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                description: Seconds before the first probe.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
@@ -1012,7 +1012,7 @@ spec:
                                 nullable: true
                               failureThreshold:
                                 type: integer
-                                description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
@@ -1036,10 +1036,10 @@ spec:
                             nullable: true
                           whenDeleted:
                             type: string
-                            description: "What becomes of the volumes when the agent is deleted. Default: `keep`."
+                            description: "Whether the volumes outlive the agent. Default: `keep`."
                             nullable: true
                             pattern: "^(keep|delete)$"
-                  description: For each environment, the fields that differ there.
+                  description: Overrides for each environment.
                   nullable: true
               required:
                 - role
@@ -1067,7 +1067,7 @@ spec:
               properties:
                 conditions:
                   type: array
-                  description: "`Applied` says whether the spec is in effect, and `Ready` how what runs is doing. `Reconciling`, `Stalled` and `RollingOut` are there only while they hold."
+                  description: "`Applied` says whether the spec is in effect, and `Ready` whether the workload is healthy. `Reconciling`, `Stalled` and `RollingOut` appear only while true."
                   items:
                     type: object
                     properties:
@@ -1133,11 +1133,11 @@ spec:
                   maxItems: 10
                 lastApplied:
                   type: object
-                  description: What tells an edit, which takes effect at once, from a change of the profile or the operator, which waits for its wave.
+                  description: "The operator's bookkeeping. It applies an edit at once, but rolls out a new profile or operator in batches, called waves."
                   properties:
                     attempted:
                       type: string
-                      description: The digest of later objects whose turn has come, and which could not be applied.
+                      description: The digest of newer objects that the operator failed to apply in their wave.
                     objects:
                       type: string
                       description: The digest of the objects that they rendered to.
@@ -1150,7 +1150,7 @@ spec:
                           description: Empty if the policy was removed.
                         soakEnd:
                           type: integer
-                          description: When its probes will have shown whether the change cut it off, in seconds since 1970. It leaves no wave before.
+                          description: When its probes will have shown whether the change cut it off, in Unix time. It stays in its wave until then.
                           format: int64
                     revision:
                       type: string
@@ -1167,7 +1167,7 @@ spec:
                   format: date-time
                 lastRun:
                   type: object
-                  description: The latest request for a manual run that was taken up.
+                  description: The latest request for a manual run that the operator accepted.
                   properties:
                     job:
                       type: string
@@ -1180,12 +1180,12 @@ spec:
                     - job
                 networkObjects:
                   type: array
-                  description: "Its network policy and its route, each as `Kind/name`. One stays here until the operator has seen it go."
+                  description: "Its network policy and its route, each as `Kind/name`. Each stays listed until the operator sees it deleted."
                   items:
                     type: string
                 observedGeneration:
                   type: integer
-                  description: The generation that this status speaks of.
+                  description: The generation that this status describes.
                   format: int64
                 phase:
                   type: string
@@ -1203,7 +1203,7 @@ spec:
                     type: string
                 waveStartTime:
                   type: string
-                  description: Since when it has been in a wave. The next wave waits until it is ready, or this is removed.
+                  description: When it entered the current wave. The next wave waits until it is ready, or this field is removed.
           required:
             - spec
           x-kubernetes-validations:

@@ -73,7 +73,7 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
-                            description: Labels for all of its objects and its pods.
+                            description: Labels for its objects and pods.
                             nullable: true
                           role:
                             type: string
@@ -86,12 +86,12 @@ spec:
                             nullable: true
                           environment:
                             type: string
-                            description: "The environment in its telemetry, and the entry of `environments` that applies. Default: `prod`."
+                            description: "Selects an entry of `environments`, and labels telemetry. Default: `prod`."
                             minLength: 1
                             nullable: true
                           schedule:
                             type: string
-                            description: "When a scheduled agent runs, as a CronJob takes it: `*/5 * * * *`, `@daily`."
+                            description: "A CronJob schedule, such as `*/5 * * * *` or `@daily`."
                             minLength: 1
                             nullable: true
                           timeZone:
@@ -100,7 +100,7 @@ spec:
                             nullable: true
                           replicas:
                             type: integer
-                            description: "How many pods run. Default: what its traits say, else 1."
+                            description: "How many pods run. Default: 1, unless its size, type or traits set it."
                             format: int32
                             maximum: 2147483647
                             minimum: 0
@@ -112,13 +112,13 @@ spec:
                             nullable: true
                           command:
                             type: array
-                            description: "In place of the image's entrypoint. The kubelet expands `$(VARIABLE)` in it."
+                            description: "Replaces the image's entrypoint. `$(VARIABLE)` is expanded."
                             items:
                               type: string
                             nullable: true
                           args:
                             type: array
-                            description: "In place of the image's arguments. The kubelet expands `$(VARIABLE)` in them."
+                            description: "Replaces the image's arguments. `$(VARIABLE)` is expanded."
                             items:
                               type: string
                             nullable: true
@@ -129,24 +129,24 @@ spec:
                               format: int32
                               maximum: 65535
                               minimum: 0
-                            description: "Further ports that it listens on, by name, such as `metrics`. Its Service has them too."
+                            description: "Extra named ports, such as `metrics`, also exposed by its Service."
                             nullable: true
                           resources:
                             type: object
-                            description: Requests and limits, over those of its size.
+                            description: "Overrides the requests and limits of its `size`."
                             nullable: true
                             properties:
                               requests:
                                 type: object
                                 additionalProperties:
                                   x-kubernetes-int-or-string: true
-                                description: "What the scheduler sets aside, by resource: `cpu`, `memory` and so on."
+                                description: What the scheduler reserves.
                                 nullable: true
                               limits:
                                 type: object
                                 additionalProperties:
                                   x-kubernetes-int-or-string: true
-                                description: The most that the container may use, by resource.
+                                description: The most that the container may use.
                                 nullable: true
                           port:
                             type: integer
@@ -157,20 +157,20 @@ spec:
                             nullable: true
                           type:
                             type: string
-                            description: "`stateless`, `stateful`, or a type of the profile's. Default: `stateless`."
+                            description: "`stateless`, `stateful`, or one that the profile defines. Default: `stateless`."
                             nullable: true
                           route:
                             type: object
-                            description: "Makes an HTTPRoute to it, on the profile's `routeParent`."
+                            description: "Exposes it with an HTTPRoute on the profile's `routeParent`."
                             nullable: true
                             properties:
                               path:
                                 type: string
-                                description: "Only requests whose path starts with this reach it. Default: `/`."
+                                description: "The path prefix. Default: `/`."
                                 nullable: true
                               host:
                                 type: string
-                                description: The host name at which it is called. Required, though an environment need not repeat it.
+                                description: The public host name. Required, except in overrides.
                                 nullable: true
                           tools:
                             type: object
@@ -184,7 +184,7 @@ spec:
                                   nullable: true
                                 path:
                                   type: string
-                                  description: "What follows the Service's address, such as `/mcp`."
+                                  description: "The URL's path, such as `/mcp`."
                                   nullable: true
                                 port:
                                   type: integer
@@ -195,7 +195,7 @@ spec:
                                   nullable: true
                                 targetPort:
                                   type: integer
-                                  description: "The port of those pods, for the network policy. Default: the port in its address or, if that is plain HTTP with none, the one named `http`."
+                                  description: "The pods' port, for the network policy. Default: the URL's port; for plain HTTP without one, `http`."
                                   format: int32
                                   maximum: 65535
                                   minimum: 0
@@ -208,25 +208,25 @@ spec:
                                   nullable: true
                                 scheme:
                                   type: string
-                                  description: "What comes before the Service's address, such as `redis`. Default: `http`."
+                                  description: "The URL's scheme, such as `redis`. Default: `http`."
                                   nullable: true
                                 service:
                                   type: string
-                                  description: The name of its Service, for one in the cluster.
+                                  description: "The Service's name, for an in-cluster tool."
                                   nullable: true
                                 url:
                                   type: string
-                                  description: Its whole address, in place of the keys above.
+                                  description: "The full URL, instead of `service` and its parts."
                                   nullable: true
                                 variable:
                                   type: string
                                   description: "The variable that gets its address, or `none`. Default: its name in capitals, with `_URL`."
                                   nullable: true
-                            description: The MCP servers and other services that it calls. Each gives it a variable with its address.
+                            description: MCP servers and other services that it calls. Each address becomes a variable.
                             nullable: true
                           egress:
                             type: array
-                            description: "Further outside hosts that it calls, such as its model's. Each may have a `*` for one label, and a port other than 443."
+                            description: "External hosts that it calls, such as `*.example.com` or `db.example.com:5432`. The default port is 443."
                             items:
                               type: string
                             nullable: true
@@ -237,28 +237,28 @@ spec:
                             pattern: "^(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)$"
                           language:
                             type: string
-                            description: "The language to instrument, where the profile's `telemetry` is `operator`. Default: `python`."
+                            description: "The language that the OpenTelemetry operator instruments. Default: `python`."
                             nullable: true
                             pattern: "^(python|nodejs|java|dotnet|go|sdk)$"
                           modelName:
                             type: string
-                            description: "The model, written to the ConfigMap under the profile's `modelNameKey`."
+                            description: "The model. The profile's `modelNameKey` names its variable."
                             minLength: 1
                             nullable: true
                           modelVersion:
                             type: string
-                            description: "The model's API version, written to the ConfigMap under the profile's `modelVersionKey`."
+                            description: "The model's API version. The profile's `modelVersionKey` names its variable."
                             minLength: 1
                             nullable: true
                           size:
                             type: string
-                            description: "`small`, `standard`, `heavy`, or a size of the profile's. Default: `standard`."
+                            description: "`small`, `standard`, `heavy`, or one that the profile defines. Default: `standard`."
                             nullable: true
                           traits:
                             type: object
                             additionalProperties:
                               type: string
-                            description: "Values for the profile's own traits."
+                            description: "Choices for the options (traits) that the profile defines."
                             nullable: true
                           executionMode:
                             type: string
@@ -269,85 +269,85 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
-                            description: Further variables. None may be a secret.
+                            description: Environment variables. No secrets.
                             nullable: true
                           secrets:
                             type: object
                             additionalProperties:
                               type: string
-                            description: "Variables that are secrets, each with its key in the agent's Secret."
+                            description: "Secret variables, each with its key in the agent's Secret."
                             nullable: true
                           files:
                             type: object
                             additionalProperties:
                               type: string
-                            description: "Files in the agent container: each whole path, with its text. None may hold a secret."
+                            description: Files to mount, as absolute path and content. No secrets.
                             nullable: true
                           scratch:
                             type: object
                             additionalProperties:
                               x-kubernetes-int-or-string: true
-                            description: "Folders that it may write to, each with its greatest size or `none`. They are emptied when the pod goes."
+                            description: "Writable temporary folders, each with a size limit or `none`."
                             nullable: true
                           sidecars:
                             type: array
-                            description: Containers that run beside the agent, without its telemetry.
+                            description: Extra containers. They get no telemetry.
                             items:
                               type: object
                               properties:
                                 name:
                                   type: string
-                                  description: The name of its container.
+                                  description: "The container's name."
                                 image:
                                   type: string
-                                  description: Its image. Required, though an environment need not repeat it.
+                                  description: Its image. Required, except in overrides.
                                   nullable: true
                                 command:
                                   type: array
-                                  description: "In place of the image's entrypoint."
+                                  description: "Replaces the image's entrypoint."
                                   items:
                                     type: string
                                   nullable: true
                                 args:
                                   type: array
-                                  description: "In place of the image's arguments."
+                                  description: "Replaces the image's arguments."
                                   items:
                                     type: string
                                   nullable: true
                                 resources:
                                   type: object
-                                  description: "Its requests and limits. Default, if it gives none at all: those of the size `small`."
+                                  description: "Its requests and limits. Default, if empty: the size `small`."
                                   nullable: true
                                   properties:
                                     requests:
                                       type: object
                                       additionalProperties:
                                         x-kubernetes-int-or-string: true
-                                      description: "What the scheduler sets aside, by resource: `cpu`, `memory` and so on."
+                                      description: What the scheduler reserves.
                                       nullable: true
                                     limits:
                                       type: object
                                       additionalProperties:
                                         x-kubernetes-int-or-string: true
-                                      description: The most that the container may use, by resource.
+                                      description: The most that the container may use.
                                       nullable: true
                                 config:
                                   type: object
                                   additionalProperties:
                                     type: string
-                                  description: Its variables. None may be a secret.
+                                  description: Environment variables. No secrets.
                                   nullable: true
                                 secrets:
                                   type: object
                                   additionalProperties:
                                     type: string
-                                  description: "Its variables that are secrets, each with its key in the agent's Secret."
+                                  description: "Secret variables, each with its key in the agent's Secret."
                                   nullable: true
                                 scratch:
                                   type: object
                                   additionalProperties:
                                     x-kubernetes-int-or-string: true
-                                  description: "Folders that it may write to, each with its greatest size or `none`."
+                                  description: "Writable temporary folders, each with a size limit or `none`."
                                   nullable: true
                               required:
                                 - name
@@ -357,7 +357,7 @@ spec:
                             x-kubernetes-list-type: map
                           terminationGracePeriodSeconds:
                             type: integer
-                            description: "Seconds that a pod has to finish its work when it is stopped. Default: 30."
+                            description: "Seconds that a stopping pod has to finish. Default: 30."
                             format: int32
                             maximum: 2147483647
                             minimum: 0
@@ -376,7 +376,7 @@ spec:
                             nullable: true
                           tolerations:
                             type: array
-                            description: Taints that do not keep it off a node.
+                            description: Node taints that it tolerates.
                             items:
                               type: object
                               description: As in a pod.
@@ -399,7 +399,7 @@ spec:
                                   nullable: true
                                 tolerationSeconds:
                                   type: integer
-                                  description: "For `NoExecute`: how long the pod stays on a node that has got the taint."
+                                  description: "For `NoExecute`: seconds before eviction."
                                   format: int32
                                   maximum: 2147483647
                                   minimum: 0
@@ -407,12 +407,12 @@ spec:
                             nullable: true
                           autoscale:
                             type: object
-                            description: "Has the number of pods follow their use of CPU, in place of `replicas`."
+                            description: "Scales on CPU use, instead of `replicas`."
                             nullable: true
                             properties:
                               min:
                                 type: integer
-                                description: "The fewest pods. With two or more, a PodDisruptionBudget lets a drain take one at a time. Default: what its traits say of `replicas`, else 1."
+                                description: "The fewest pods. Two or more adds a PodDisruptionBudget. Default: as for `replicas`."
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
@@ -426,7 +426,7 @@ spec:
                                 nullable: true
                               cpu:
                                 type: integer
-                                description: "The agent's average use of CPU at which pods are added, in percent of its request. Default: 80."
+                                description: "The target CPU use, in percent of the request. Default: 80."
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
@@ -443,7 +443,7 @@ spec:
                                 properties:
                                   initialDelaySeconds:
                                     type: integer
-                                    description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                    description: Seconds before the first probe.
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
@@ -464,7 +464,7 @@ spec:
                                     nullable: true
                                   failureThreshold:
                                     type: integer
-                                    description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                    description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
@@ -476,7 +476,7 @@ spec:
                                 properties:
                                   initialDelaySeconds:
                                     type: integer
-                                    description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                    description: Seconds before the first probe.
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
@@ -497,19 +497,19 @@ spec:
                                     nullable: true
                                   failureThreshold:
                                     type: integer
-                                    description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                    description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
                                     nullable: true
                               startup:
                                 type: object
-                                description: "If it is given, even as `{}`, holds the other two back until the agent has started. Default: every 5 s, 60 times, waiting 3 s."
+                                description: "Delays the other probes during a slow start. `{}` enables it. Default: every 5 s, 60 times, waiting 3 s."
                                 nullable: true
                                 properties:
                                   initialDelaySeconds:
                                     type: integer
-                                    description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                    description: Seconds before the first probe.
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
@@ -530,7 +530,7 @@ spec:
                                     nullable: true
                                   failureThreshold:
                                     type: integer
-                                    description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                    description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                                     format: int32
                                     maximum: 2147483647
                                     minimum: 0
@@ -554,7 +554,7 @@ spec:
                                 nullable: true
                               whenDeleted:
                                 type: string
-                                description: "What becomes of the volumes when the agent is deleted. Default: `keep`."
+                                description: "Whether the volumes outlive the agent. Default: `keep`."
                                 nullable: true
                                 pattern: "^(keep|delete)$"
                           environments:
@@ -566,7 +566,7 @@ spec:
                                   type: object
                                   additionalProperties:
                                     type: string
-                                  description: Labels for all of its objects and its pods.
+                                  description: Labels for its objects and pods.
                                   nullable: true
                                 role:
                                   type: string
@@ -580,7 +580,7 @@ spec:
                                   nullable: true
                                 schedule:
                                   type: string
-                                  description: "When a scheduled agent runs, as a CronJob takes it: `*/5 * * * *`, `@daily`."
+                                  description: "A CronJob schedule, such as `*/5 * * * *` or `@daily`."
                                   minLength: 1
                                   nullable: true
                                 timeZone:
@@ -589,7 +589,7 @@ spec:
                                   nullable: true
                                 replicas:
                                   type: integer
-                                  description: "How many pods run. Default: what its traits say, else 1."
+                                  description: "How many pods run. Default: 1, unless its size, type or traits set it."
                                   format: int32
                                   maximum: 2147483647
                                   minimum: 0
@@ -601,13 +601,13 @@ spec:
                                   nullable: true
                                 command:
                                   type: array
-                                  description: "In place of the image's entrypoint. The kubelet expands `$(VARIABLE)` in it."
+                                  description: "Replaces the image's entrypoint. `$(VARIABLE)` is expanded."
                                   items:
                                     type: string
                                   nullable: true
                                 args:
                                   type: array
-                                  description: "In place of the image's arguments. The kubelet expands `$(VARIABLE)` in them."
+                                  description: "Replaces the image's arguments. `$(VARIABLE)` is expanded."
                                   items:
                                     type: string
                                   nullable: true
@@ -618,24 +618,24 @@ spec:
                                     format: int32
                                     maximum: 65535
                                     minimum: 0
-                                  description: "Further ports that it listens on, by name, such as `metrics`. Its Service has them too."
+                                  description: "Extra named ports, such as `metrics`, also exposed by its Service."
                                   nullable: true
                                 resources:
                                   type: object
-                                  description: Requests and limits, over those of its size.
+                                  description: "Overrides the requests and limits of its `size`."
                                   nullable: true
                                   properties:
                                     requests:
                                       type: object
                                       additionalProperties:
                                         x-kubernetes-int-or-string: true
-                                      description: "What the scheduler sets aside, by resource: `cpu`, `memory` and so on."
+                                      description: What the scheduler reserves.
                                       nullable: true
                                     limits:
                                       type: object
                                       additionalProperties:
                                         x-kubernetes-int-or-string: true
-                                      description: The most that the container may use, by resource.
+                                      description: The most that the container may use.
                                       nullable: true
                                 port:
                                   type: integer
@@ -646,20 +646,20 @@ spec:
                                   nullable: true
                                 type:
                                   type: string
-                                  description: "`stateless`, `stateful`, or a type of the profile's. Default: `stateless`."
+                                  description: "`stateless`, `stateful`, or one that the profile defines. Default: `stateless`."
                                   nullable: true
                                 route:
                                   type: object
-                                  description: "Makes an HTTPRoute to it, on the profile's `routeParent`."
+                                  description: "Exposes it with an HTTPRoute on the profile's `routeParent`."
                                   nullable: true
                                   properties:
                                     path:
                                       type: string
-                                      description: "Only requests whose path starts with this reach it. Default: `/`."
+                                      description: "The path prefix. Default: `/`."
                                       nullable: true
                                     host:
                                       type: string
-                                      description: The host name at which it is called. Required, though an environment need not repeat it.
+                                      description: The public host name. Required, except in overrides.
                                       nullable: true
                                 tools:
                                   type: object
@@ -673,7 +673,7 @@ spec:
                                         nullable: true
                                       path:
                                         type: string
-                                        description: "What follows the Service's address, such as `/mcp`."
+                                        description: "The URL's path, such as `/mcp`."
                                         nullable: true
                                       port:
                                         type: integer
@@ -684,7 +684,7 @@ spec:
                                         nullable: true
                                       targetPort:
                                         type: integer
-                                        description: "The port of those pods, for the network policy. Default: the port in its address or, if that is plain HTTP with none, the one named `http`."
+                                        description: "The pods' port, for the network policy. Default: the URL's port; for plain HTTP without one, `http`."
                                         format: int32
                                         maximum: 65535
                                         minimum: 0
@@ -697,25 +697,25 @@ spec:
                                         nullable: true
                                       scheme:
                                         type: string
-                                        description: "What comes before the Service's address, such as `redis`. Default: `http`."
+                                        description: "The URL's scheme, such as `redis`. Default: `http`."
                                         nullable: true
                                       service:
                                         type: string
-                                        description: The name of its Service, for one in the cluster.
+                                        description: "The Service's name, for an in-cluster tool."
                                         nullable: true
                                       url:
                                         type: string
-                                        description: Its whole address, in place of the keys above.
+                                        description: "The full URL, instead of `service` and its parts."
                                         nullable: true
                                       variable:
                                         type: string
                                         description: "The variable that gets its address, or `none`. Default: its name in capitals, with `_URL`."
                                         nullable: true
-                                  description: The MCP servers and other services that it calls. Each gives it a variable with its address.
+                                  description: MCP servers and other services that it calls. Each address becomes a variable.
                                   nullable: true
                                 egress:
                                   type: array
-                                  description: "Further outside hosts that it calls, such as its model's. Each may have a `*` for one label, and a port other than 443."
+                                  description: "External hosts that it calls, such as `*.example.com` or `db.example.com:5432`. The default port is 443."
                                   items:
                                     type: string
                                   nullable: true
@@ -726,28 +726,28 @@ spec:
                                   pattern: "^(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)$"
                                 language:
                                   type: string
-                                  description: "The language to instrument, where the profile's `telemetry` is `operator`. Default: `python`."
+                                  description: "The language that the OpenTelemetry operator instruments. Default: `python`."
                                   nullable: true
                                   pattern: "^(python|nodejs|java|dotnet|go|sdk)$"
                                 modelName:
                                   type: string
-                                  description: "The model, written to the ConfigMap under the profile's `modelNameKey`."
+                                  description: "The model. The profile's `modelNameKey` names its variable."
                                   minLength: 1
                                   nullable: true
                                 modelVersion:
                                   type: string
-                                  description: "The model's API version, written to the ConfigMap under the profile's `modelVersionKey`."
+                                  description: "The model's API version. The profile's `modelVersionKey` names its variable."
                                   minLength: 1
                                   nullable: true
                                 size:
                                   type: string
-                                  description: "`small`, `standard`, `heavy`, or a size of the profile's. Default: `standard`."
+                                  description: "`small`, `standard`, `heavy`, or one that the profile defines. Default: `standard`."
                                   nullable: true
                                 traits:
                                   type: object
                                   additionalProperties:
                                     type: string
-                                  description: "Values for the profile's own traits."
+                                  description: "Choices for the options (traits) that the profile defines."
                                   nullable: true
                                 executionMode:
                                   type: string
@@ -758,85 +758,85 @@ spec:
                                   type: object
                                   additionalProperties:
                                     type: string
-                                  description: Further variables. None may be a secret.
+                                  description: Environment variables. No secrets.
                                   nullable: true
                                 secrets:
                                   type: object
                                   additionalProperties:
                                     type: string
-                                  description: "Variables that are secrets, each with its key in the agent's Secret."
+                                  description: "Secret variables, each with its key in the agent's Secret."
                                   nullable: true
                                 files:
                                   type: object
                                   additionalProperties:
                                     type: string
-                                  description: "Files in the agent container: each whole path, with its text. None may hold a secret."
+                                  description: Files to mount, as absolute path and content. No secrets.
                                   nullable: true
                                 scratch:
                                   type: object
                                   additionalProperties:
                                     x-kubernetes-int-or-string: true
-                                  description: "Folders that it may write to, each with its greatest size or `none`. They are emptied when the pod goes."
+                                  description: "Writable temporary folders, each with a size limit or `none`."
                                   nullable: true
                                 sidecars:
                                   type: array
-                                  description: Containers that run beside the agent, without its telemetry.
+                                  description: Extra containers. They get no telemetry.
                                   items:
                                     type: object
                                     properties:
                                       name:
                                         type: string
-                                        description: The name of its container.
+                                        description: "The container's name."
                                       image:
                                         type: string
-                                        description: Its image. Required, though an environment need not repeat it.
+                                        description: Its image. Required, except in overrides.
                                         nullable: true
                                       command:
                                         type: array
-                                        description: "In place of the image's entrypoint."
+                                        description: "Replaces the image's entrypoint."
                                         items:
                                           type: string
                                         nullable: true
                                       args:
                                         type: array
-                                        description: "In place of the image's arguments."
+                                        description: "Replaces the image's arguments."
                                         items:
                                           type: string
                                         nullable: true
                                       resources:
                                         type: object
-                                        description: "Its requests and limits. Default, if it gives none at all: those of the size `small`."
+                                        description: "Its requests and limits. Default, if empty: the size `small`."
                                         nullable: true
                                         properties:
                                           requests:
                                             type: object
                                             additionalProperties:
                                               x-kubernetes-int-or-string: true
-                                            description: "What the scheduler sets aside, by resource: `cpu`, `memory` and so on."
+                                            description: What the scheduler reserves.
                                             nullable: true
                                           limits:
                                             type: object
                                             additionalProperties:
                                               x-kubernetes-int-or-string: true
-                                            description: The most that the container may use, by resource.
+                                            description: The most that the container may use.
                                             nullable: true
                                       config:
                                         type: object
                                         additionalProperties:
                                           type: string
-                                        description: Its variables. None may be a secret.
+                                        description: Environment variables. No secrets.
                                         nullable: true
                                       secrets:
                                         type: object
                                         additionalProperties:
                                           type: string
-                                        description: "Its variables that are secrets, each with its key in the agent's Secret."
+                                        description: "Secret variables, each with its key in the agent's Secret."
                                         nullable: true
                                       scratch:
                                         type: object
                                         additionalProperties:
                                           x-kubernetes-int-or-string: true
-                                        description: "Folders that it may write to, each with its greatest size or `none`."
+                                        description: "Writable temporary folders, each with a size limit or `none`."
                                         nullable: true
                                     required:
                                       - name
@@ -846,7 +846,7 @@ spec:
                                   x-kubernetes-list-type: map
                                 terminationGracePeriodSeconds:
                                   type: integer
-                                  description: "Seconds that a pod has to finish its work when it is stopped. Default: 30."
+                                  description: "Seconds that a stopping pod has to finish. Default: 30."
                                   format: int32
                                   maximum: 2147483647
                                   minimum: 0
@@ -865,7 +865,7 @@ spec:
                                   nullable: true
                                 tolerations:
                                   type: array
-                                  description: Taints that do not keep it off a node.
+                                  description: Node taints that it tolerates.
                                   items:
                                     type: object
                                     description: As in a pod.
@@ -888,7 +888,7 @@ spec:
                                         nullable: true
                                       tolerationSeconds:
                                         type: integer
-                                        description: "For `NoExecute`: how long the pod stays on a node that has got the taint."
+                                        description: "For `NoExecute`: seconds before eviction."
                                         format: int32
                                         maximum: 2147483647
                                         minimum: 0
@@ -896,12 +896,12 @@ spec:
                                   nullable: true
                                 autoscale:
                                   type: object
-                                  description: "Has the number of pods follow their use of CPU, in place of `replicas`."
+                                  description: "Scales on CPU use, instead of `replicas`."
                                   nullable: true
                                   properties:
                                     min:
                                       type: integer
-                                      description: "The fewest pods. With two or more, a PodDisruptionBudget lets a drain take one at a time. Default: what its traits say of `replicas`, else 1."
+                                      description: "The fewest pods. Two or more adds a PodDisruptionBudget. Default: as for `replicas`."
                                       format: int32
                                       maximum: 2147483647
                                       minimum: 0
@@ -915,7 +915,7 @@ spec:
                                       nullable: true
                                     cpu:
                                       type: integer
-                                      description: "The agent's average use of CPU at which pods are added, in percent of its request. Default: 80."
+                                      description: "The target CPU use, in percent of the request. Default: 80."
                                       format: int32
                                       maximum: 2147483647
                                       minimum: 0
@@ -932,7 +932,7 @@ spec:
                                       properties:
                                         initialDelaySeconds:
                                           type: integer
-                                          description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                          description: Seconds before the first probe.
                                           format: int32
                                           maximum: 2147483647
                                           minimum: 0
@@ -953,7 +953,7 @@ spec:
                                           nullable: true
                                         failureThreshold:
                                           type: integer
-                                          description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                          description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                                           format: int32
                                           maximum: 2147483647
                                           minimum: 0
@@ -965,7 +965,7 @@ spec:
                                       properties:
                                         initialDelaySeconds:
                                           type: integer
-                                          description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                          description: Seconds before the first probe.
                                           format: int32
                                           maximum: 2147483647
                                           minimum: 0
@@ -986,19 +986,19 @@ spec:
                                           nullable: true
                                         failureThreshold:
                                           type: integer
-                                          description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                          description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                                           format: int32
                                           maximum: 2147483647
                                           minimum: 0
                                           nullable: true
                                     startup:
                                       type: object
-                                      description: "If it is given, even as `{}`, holds the other two back until the agent has started. Default: every 5 s, 60 times, waiting 3 s."
+                                      description: "Delays the other probes during a slow start. `{}` enables it. Default: every 5 s, 60 times, waiting 3 s."
                                       nullable: true
                                       properties:
                                         initialDelaySeconds:
                                           type: integer
-                                          description: Seconds before the first probe. Raise this for an agent that starts slowly.
+                                          description: Seconds before the first probe.
                                           format: int32
                                           maximum: 2147483647
                                           minimum: 0
@@ -1019,7 +1019,7 @@ spec:
                                           nullable: true
                                         failureThreshold:
                                           type: integer
-                                          description: "Failures in a row before Kubernetes acts. At least the profile's `failureThreshold`, which is the default."
+                                          description: "Consecutive failures before Kubernetes acts. Default and minimum: the profile's `failureThreshold`."
                                           format: int32
                                           maximum: 2147483647
                                           minimum: 0
@@ -1043,10 +1043,10 @@ spec:
                                       nullable: true
                                     whenDeleted:
                                       type: string
-                                      description: "What becomes of the volumes when the agent is deleted. Default: `keep`."
+                                      description: "Whether the volumes outlive the agent. Default: `keep`."
                                       nullable: true
                                       pattern: "^(keep|delete)$"
-                            description: For each environment, the fields that differ there.
+                            description: Overrides for each environment.
                             nullable: true
                         required:
                           - role
@@ -1081,14 +1081,14 @@ spec:
                     properties:
                       type:
                         type: string
-                        description: "One of the profile's `linkTypes`, which says what the link adds to each."
+                        description: "One of the profile's `linkTypes`."
                         nullable: true
                       from:
                         type: string
-                        description: "The module that calls. Its ConfigMap gets the other's address as `<TO>_URL`, unless the link has a type."
+                        description: "The calling module. Without a `type`, it gets the other's address as `<TO>_URL`."
                       to:
                         type: string
-                        description: "The module that is called. It must be realtime, unless the link's type makes no call."
+                        description: "The called module. It must be realtime, unless the `type` makes no call."
                     required:
                       - from
                       - to
@@ -1133,7 +1133,7 @@ spec:
                       - ready
                 conditions:
                   type: array
-                  description: "`Applied` says whether the spec is in effect, and `Ready` how what runs is doing. `Reconciling`, `Stalled` and `RollingOut` are there only while they hold."
+                  description: "`Applied` says whether the spec is in effect, and `Ready` whether the workload is healthy. `Reconciling`, `Stalled` and `RollingOut` appear only while true."
                   items:
                     type: object
                     properties:
@@ -1167,11 +1167,11 @@ spec:
                   x-kubernetes-list-type: map
                 lastApplied:
                   type: object
-                  description: What tells an edit, which takes effect at once, from a change of the profile or the operator, which waits for its wave.
+                  description: "The operator's bookkeeping. It applies an edit at once, but rolls out a new profile or operator in batches, called waves."
                   properties:
                     attempted:
                       type: string
-                      description: The digest of later objects whose turn has come, and which could not be applied.
+                      description: The digest of newer objects that the operator failed to apply in their wave.
                     objects:
                       type: string
                       description: The digest of the objects that they rendered to.
@@ -1184,7 +1184,7 @@ spec:
                           description: Empty if the policy was removed.
                         soakEnd:
                           type: integer
-                          description: When its probes will have shown whether the change cut it off, in seconds since 1970. It leaves no wave before.
+                          description: When its probes will have shown whether the change cut it off, in Unix time. It stays in its wave until then.
                           format: int64
                     revision:
                       type: string
@@ -1197,7 +1197,7 @@ spec:
                       description: When it became ready with them in a wave.
                 observedGeneration:
                   type: integer
-                  description: The generation that this status speaks of.
+                  description: The generation that this status describes.
                   format: int64
                 phase:
                   type: string
@@ -1213,7 +1213,7 @@ spec:
                   description: "How many modules are ready, such as `3/4`."
                 waveStartTime:
                   type: string
-                  description: Since when it has been in a wave. The next wave waits until it is ready, or this is removed.
+                  description: When it entered the current wave. The next wave waits until it is ready, or this field is removed.
           required:
             - spec
           x-kubernetes-validations:
