@@ -1,10 +1,11 @@
 import { defineConfig } from "@playwright/test";
-import { chromium } from "./scripts/tools.js";
+import { headlessChromium } from "./scripts/tools.js";
 
 export default defineConfig({
   projects: [
     { name: "tests", testMatch: "tests/*.test.ts" },
     { name: "packages", testMatch: "tests/*.release.ts" },
+    { name: "first-run", testMatch: "tests/*.first-run.ts" },
     { name: "bench", testMatch: "tests/*.bench.ts" },
   ],
   // Limits for a hang, not for a slow machine.
@@ -17,6 +18,6 @@ export default defineConfig({
     actionTimeout: 30_000,
     viewport: { width: 1360, height: 860 },
     permissions: ["clipboard-read", "clipboard-write"],
-    launchOptions: { executablePath: chromium(), args: ["--disable-gpu", "--disable-quic"] },
+    launchOptions: { executablePath: headlessChromium(), args: ["--disable-gpu", "--disable-quic"] },
   },
 });

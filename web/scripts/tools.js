@@ -21,6 +21,11 @@ export function chromium() {
   return path;
 }
 
+/** Chromium without its user interface, where that is installed. A page costs it much less processor time. */
+export function headlessChromium() {
+  return process.env.CHROMIUM ?? which("chromium-headless-shell") ?? chromium();
+}
+
 export function firefox() {
   return process.env.FIREFOX ?? which("firefox-esr", "firefox");
 }
