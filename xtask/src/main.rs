@@ -36,8 +36,8 @@ enum Task {
     },
     /// Write the manual's reference pages
     Docs {
-        /// The built command, for its help texts
-        plimsoll: PathBuf,
+        /// The built command, for its help texts. Without it, their page is left as it is
+        plimsoll: Option<PathBuf>,
         /// Write nothing, and fail if a page is stale
         #[arg(long)]
         check: bool,
@@ -51,7 +51,7 @@ fn main() -> Result<()> {
         Task::Licenses(contents) => licenses::text(&contents).map(|text| print!("{text}")),
         Task::Releases { documents } => releases::generate(&documents),
         Task::Definitions { check } => definitions::generate(check),
-        Task::Docs { plimsoll, check } => docs::generate(&plimsoll, check),
+        Task::Docs { plimsoll, check } => docs::generate(plimsoll.as_deref(), check),
         Task::Fields => fields::table(&serde_json::from_str(&std::io::read_to_string(std::io::stdin())?)?)
             .map(|table| print!("{table}")),
     }
