@@ -2,9 +2,11 @@
 # Finds or installs what ./dev needs: PATH first, then conda-forge, then rustup, cargo and npm. ./dev sources this.
 
 rust_version=1.96.0
+oldest_rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 wasm=wasm32-unknown-unknown
 tools=$PWD/.tools
 conda=$(type -P micromamba || type -P mamba || type -P conda || true)
+from_conda_forge=(--yes --quiet --override-channels --channel conda-forge)
 export PATH=$tools/bin:$PATH
 
 has() { type -P "$@" >/dev/null; }
@@ -17,8 +19,7 @@ install_group() {
   shift
   if [ -z "$conda" ] || cmp -s "toolchain/$group.txt" "$tools/$group/$group.txt"; then return; fi
   rm -rf "${tools:?}/$group"
-  step "$conda" create --yes --quiet --override-channels --channel conda-forge \
-    --prefix "$tools/$group" --file "toolchain/$group.txt" "$@"
+  step "$conda" create "${from_conda_forge[@]}" --prefix "$tools/$group" --file "toolchain/$group.txt" "$@"
   cp "toolchain/$group.txt" "$tools/$group/"
 }
 
@@ -35,24 +36,43 @@ need() {
   done
 }
 
-has_rust() {
-  has rustc && [ -d "$(rustc --print sysroot)/lib/rustlib/$wasm" ] &&
-    printf '%s\n' "$rust_version" "$(rustc --version | cut -d' ' -f2)" | sort -CV
-}
+# has_rust VERSION: that one or a later one.
+has_rust() { has rustc && printf '%s\n' "$1" "$(rustc --version | cut -d' ' -f2)" | sort -CV; }
+has_wasm_target() { [ -d "$(rustc --print sysroot)/lib/rustlib/$wasm" ]; }
+need_c() { has cc || stop "Install a C compiler, which Rust links with, and run this again."; }
 
-need_rust() {
-  has cc || stop "Install a C compiler, which Rust links with, and run this again."
-  if has_rust; then
-    return
-  elif [ -n "$conda" ]; then
+install_rust() {
+  if [ -n "$conda" ]; then
     if is_linux_x86; then install_group rust --no-deps; else install_group rust; fi
     export PATH=$tools/rust/bin:$PATH CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=gcc
   elif has rustup; then
-    step rustup toolchain install "$rust_version" --profile minimal --component clippy,rustfmt --target "$wasm"
+    rustup run "$rust_version" rustc --version >/dev/null 2>&1 ||
+      step rustup toolchain install "$rust_version" --profile minimal --component clippy,rustfmt
     export RUSTUP_TOOLCHAIN=$rust_version
   else
     stop "Install rustup (https://rustup.rs) or micromamba, and run this again."
   fi
+}
+
+install_wasm_target() {
+  if [ -n "$conda" ]; then
+    step "$conda" install "${from_conda_forge[@]}" --prefix "$tools/rust" --no-deps "rust-std-$wasm=$rust_version"
+  else
+    step rustup target add "$wasm"
+  fi
+}
+
+# Enough for the command alone. A Rust that ./dev has installed goes first, so that one compiler fills target/.
+need_native_rust() {
+  need_c
+  if [ -d "$tools/rust" ] || ! has_rust "$oldest_rust"; then install_rust; fi
+}
+
+need_rust() {
+  need_c
+  if has_rust "$rust_version" && has_wasm_target; then return; fi
+  install_rust
+  has_wasm_target || install_wasm_target
 }
 
 # The packages that FOLDER/package-lock.json lists.
@@ -62,20 +82,25 @@ need_node_modules() {
   [ "$1/node_modules/.package-lock.json" -nt "$1/package-lock.json" ] || step npm --prefix "$1" ci
 }
 
-need_site_tools() {
-  need_node_modules web
-  need site trunk wasm-opt mdbook
-  has trunk || step cargo install --locked --root "$tools" trunk --version 0.21.14
-  has mdbook || step cargo install --locked --root "$tools" mdbook --version 0.5.2
+# Without conda there is no wasm-opt, and the modules are only larger.
+need_wasm_opt() { need site wasm-opt; }
+
+# cargo_install CRATE VERSION: these programs have little to do, so they are not optimised and compile sooner.
+cargo_install() {
+  CARGO_PROFILE_RELEASE_OPT_LEVEL=0 step cargo install --root "$tools" "$1" --version "=$2" "${@:3}"
 }
 
-# Trunk would download any other version than the one in Cargo.lock. Its default feature is TLS, which is slow to compile
-# and which no test uses.
+need_mdbook() {
+  need site mdbook
+  has mdbook || cargo_install mdbook 0.5.2 --locked --no-default-features --features search
+}
+
+# It must be of the version in Cargo.lock. Its default feature is TLS, which is slow to compile and which no test uses.
 need_wasm_bindgen() {
   local version
   version=$(grep -A1 '^name = "wasm-bindgen"$' Cargo.lock | tail -n 1 | cut -d'"' -f2)
   [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $version" ] ||
-    CARGO_PROFILE_RELEASE_OPT_LEVEL=0 step cargo install --no-default-features --root "$tools" wasm-bindgen-cli --version "=$version"
+    cargo_install wasm-bindgen-cli "$version" --no-default-features
 }
 
 need_clients() { need clients kubectl helm kustomize; }

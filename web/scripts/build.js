@@ -1,10 +1,13 @@
-// Builds the site in dist/. It works without wasm-opt, only larger, and without mdbook, only with no manual.
+// Builds the playground in dist/: `node build.js [--quick]`. A quick build is not optimised, so it is large and slow.
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { bundle, MODULES } from "./bundle.js";
 import { root, run, which } from "./tools.js";
 
-const MODULES = ["dist/page_bg.wasm", "dist/desk_bg.wasm", "dist/engine_bg.wasm"];
+const WASM = "wasm32-unknown-unknown";
+/** What other steps put in dist/. */
+const NOT_OURS = ["docs", "schemas", "plimsoll-policy.wasm"];
 
 // It is the gzipped size that counts, and gzip does best where like functions stand unchanged side by side.
 const PASSES = [
@@ -31,18 +34,56 @@ const PASSES = [
   "--strip-producers",
 ];
 
-/** @param {string} tool @param {string} loss */
-function has(tool, loss) {
-  if (which(tool)) return true;
-  console.warn(`${tool} is not on PATH, so ${loss}`);
-  if (process.env.CI === "true") process.exit(1);
-  return false;
+const CARGO_BUILD = ["build", "--package=plimsoll-web", `--target=${WASM}`];
+const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
+
+/** Gives the folder that has the modules. */
+function compileQuickly() {
+  run("cargo", CARGO_BUILD, { CARGO_PROFILE_DEV_DEBUG: "false", CARGO_INCREMENTAL: "0" });
+  return join(target, WASM, "debug");
 }
 
-if (!existsSync(join(root, "web/node_modules"))) run("npm", ["--prefix", "web", "ci"]);
-// Trunk reads NO_COLOR as `true` or `false`, and refuses the usual `1`.
-run("trunk", ["build", "--release"], process.env.NO_COLOR ? { NO_COLOR: "true" } : {});
-if (has("wasm-opt", "the playground is larger than it need be")) {
-  for (const module of MODULES) run("wasm-opt", [...PASSES, module, "-o", module]);
+/** Gives the folder that has the modules. The page is loaded first, so it leaves out what only the other two run. */
+function compileSmall() {
+  run("cargo", [...CARGO_BUILD, "--profile=web", "--bin=page", "--no-default-features"]);
+  run("cargo", [...CARGO_BUILD, "--profile=web", "--bin=desk", "--bin=engine"]);
+  return join(target, WASM, "web");
 }
-if (has("mdbook", "the site has no manual")) run("mdbook", ["build"]);
+
+/** @param {string} folder */
+function shrink(folder) {
+  if (!which("wasm-opt") && process.env.CI !== "true") {
+    console.warn("wasm-opt is not on PATH, so the playground is larger than a release's");
+    return;
+  }
+  for (const name of MODULES) {
+    const module = join(folder, `${name}_bg.wasm`);
+    run("wasm-opt", [...PASSES, module, "-o", module]);
+  }
+}
+
+/**
+ * dist/ may be being served, so it changes only once all the new files are ready.
+ * @param {string} staged
+ */
+function publish(staged) {
+  const dist = join(root, "dist");
+  const names = readdirSync(staged);
+  for (const name of names) renameSync(join(staged, name), join(dist, name));
+  const stale = readdirSync(dist).filter((name) => !names.includes(name) && !NOT_OURS.includes(name));
+  for (const name of stale) rmSync(join(dist, name), { recursive: true });
+}
+
+const isQuick = process.argv.includes("--quick");
+const compiled = isQuick ? compileQuickly() : compileSmall();
+
+const staged = join(root, "dist/.staged");
+rmSync(staged, { recursive: true, force: true });
+mkdirSync(staged, { recursive: true });
+for (const name of MODULES) {
+  run("wasm-bindgen", ["--target=web", "--no-typescript", "--out-dir", staged, join(compiled, `${name}.wasm`)]);
+}
+if (!isQuick) shrink(staged);
+await bundle(staged);
+for (const name of ["index.html", "icon.svg"]) copyFileSync(join(root, "web", name), join(staged, name));
+publish(staged);

@@ -6,7 +6,13 @@ import sirv from "sirv";
 import { root } from "./tools.js";
 
 const port = Number(process.argv[2] ?? process.env.PORT ?? 8080);
-const server = createServer(sirv(join(root, "dist"), { dev: true }));
+const files = sirv(join(root, "dist"), { dev: true });
+const server = createServer((request, response) => {
+  files(request, response, () => {
+    response.writeHead(404, { "Content-Type": "text/plain" });
+    response.end("There is no such page. If ./dev run is still building the manual, try again when it has finished.\n");
+  });
+});
 server.on("error", (error) => {
   console.error(`cannot serve the playground: ${error.message}; set PORT to use another port`);
   process.exit(1);
