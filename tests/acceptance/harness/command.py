@@ -14,6 +14,7 @@ Done = subprocess.CompletedProcess[str]
 
 # Only a trial that fails waits this many seconds.
 PATIENCE = 120
+NO_CLUSTER = Path(__file__).resolve().parents[2] / "no-cluster.yaml"
 
 
 class Plimsoll:
@@ -22,7 +23,7 @@ class Plimsoll:
         if not self.binary.is_file():
             sys.exit(f"{binary} is missing: run ./dev build")
         path = f"{self.binary.parent}{os.pathsep}{os.environ['PATH']}"
-        self.environment = os.environ | {"KUBECONFIG": os.devnull, "PATH": path}
+        self.environment = os.environ | {"KUBECONFIG": str(NO_CLUSTER), "PATH": path}
 
     def beside(self, folder: Path, *words: str, stdin: str = "") -> Done:
         """Runs any program, with the command on its PATH and no cluster in reach."""

@@ -10,4 +10,4 @@ clusters:
   - name: none
     cluster:
       server: https://cluster.invalid
-      certificate-authority: this-command-needs-a-cluster-comment-above-it
+      certificate-authority: this-test-has-no-cluster
