@@ -15,7 +15,7 @@ const MAX_NAMED: usize = 5;
 pub fn text(checkup: &Checkup, is_named: bool) -> String {
     let mut blocks: Vec<_> = checkup.platform.iter().map(|diagnosis| block("the platform", diagnosis, None)).collect();
     if !checkup.platform_looked_at.is_empty() {
-        blocks.push(list("In order on the platform", &checkup.platform_looked_at));
+        blocks.push(list("Looked at, for the platform", &checkup.platform_looked_at));
     }
     blocks.extend(checkup.shared_causes().iter().map(shared_block));
     for agent in &checkup.agents {

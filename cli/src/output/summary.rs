@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use plimsoll_core::store::is_profile;
 use plimsoll_core::verdict::census;
 use plimsoll_core::{Finding, PassedOver, Report, Safety, Severity, TargetStatus, TargetSummary, one_line};
 
@@ -28,10 +29,10 @@ pub fn summary(report: &Report) -> String {
     text + &passed_over(&report.passed_over)
 }
 
-/// "Skipped 1 workload (exempt)."
+/// "Skipped 1 workload (exempt)." A profile is no manifest, but it was read, so it is not counted.
 pub fn passed_over(all: &[PassedOver]) -> String {
     let mut reasons = BTreeMap::new();
-    for passed in all {
+    for passed in all.iter().filter(|passed| !is_profile(&passed.file)) {
         *reasons.entry((passed.reason, if passed.object.is_some() { "workload" } else { "file" })).or_default() += 1;
     }
     let reasons: Vec<_> =

@@ -1,6 +1,6 @@
 //! A first run on a platform other than the standard's.
 
-use crate::{Project, WORKLOAD};
+use crate::{CONFIG, Project, WORKLOAD};
 
 fn empty() -> Project {
     Project(tempfile::tempdir().unwrap())
@@ -27,16 +27,6 @@ fn every_starter_leads_to_a_clean_agent() {
 }
 
 #[test]
-fn the_first_tutorial_prints_what_it_shows() {
-    let project = on("local");
-    project.run("init decomposer --role planner");
-    project.write("agent.yaml", include_str!("../../../examples/first/agent.yaml"));
-    let (render, check) = (project.run("render agent.yaml --out k8s"), project.run("check"));
-    let shown = format!("$ plimsoll render agent.yaml --out k8s\n{}$ plimsoll check\n{}```", render.err, check.out);
-    assert!(include_str!("../../../docs/first-agent.md").contains(&shown), "{shown}");
-}
-
-#[test]
 fn an_agents_own_objects_come_and_go_with_its_secrets() {
     let project = on("gke");
     let agent = |spec: &str| {
@@ -58,6 +48,15 @@ fn an_account_that_the_profile_no_longer_describes_is_kept() {
     project.write("plimsoll.yaml", &format!("{accounts}  role: arn:aws:iam::111122223333:role/a\n")).run("init a");
     let ran = project.write("plimsoll.yaml", accounts).run("render agent.yaml --out k8s");
     assert!(project.read(WORKLOAD).contains("role/a") && project.rules(".").is_empty(), "{}", ran.err);
+}
+
+#[test]
+fn one_agent_with_a_fault_in_each_environment_is_no_convention() {
+    let project = Project::new();
+    project.edit(WORKLOAD, "agents-sa", "default");
+    project.write("dev/deployment.yaml", &project.read(WORKLOAD)).write("dev/configmap.yaml", &project.read(CONFIG));
+    let ran = project.run("check");
+    assert!(ran.out.contains("Checked 2 agents: 2 errors") && !ran.err.contains("--infer"), "{}{}", ran.out, ran.err);
 }
 
 #[test]

@@ -25,22 +25,23 @@ impl Verdict {
             return has_workloads
                 .then(|| format!("no workload here is marked as an agent; if some are agents, {remedy}"));
         }
-        let (rule, count) =
-            commonest_error(report).filter(|(_, count)| *count > 1 && count * 2 > report.agents.len())?;
+        let all = report.agents.iter().map(|agent| &agent.name).collect::<BTreeSet<_>>().len();
+        let (rule, count) = commonest_error(report).filter(|(_, count)| *count > 1 && count * 2 > all)?;
         let remedy = if is_first {
             format!("if your platform has other conventions, {INFER} writes them down")
         } else {
             "if that is intended, correct the profile; to fix them over time, use --baseline".into()
         };
-        Some(format!("{count} of {} agents break `{rule}`; {remedy}", report.agents.len()))
+        Some(format!("{count} of {all} agents break `{rule}`; {remedy}"))
     }
 }
 
-/// The rule with errors on the most agents, and how many those are.
+/// The rule with errors on the most agents, and how many those are. One agent in several environments counts once.
 fn commonest_error(report: &Report) -> Option<(&'static str, usize)> {
-    let mut agents: BTreeMap<_, BTreeSet<usize>> = BTreeMap::new();
+    let mut agents: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
     for finding in report.findings.iter().filter(|finding| finding.severity == Severity::Error) {
-        agents.entry(finding.rule).or_default().extend(&finding.agents);
+        let names = finding.agents.iter().filter_map(|&position| report.agents.get(position));
+        agents.entry(finding.rule).or_default().extend(names.map(|agent| agent.name.as_str()));
     }
     agents.into_iter().rev().map(|(rule, agents)| (rule, agents.len())).max_by_key(|(_, count)| *count)
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use plimsoll_core::fix::{FixSelection, Repair, repair};
 use plimsoll_core::session::Session;
 use plimsoll_core::verdict::Verdict;
-use plimsoll_core::{Role, Severity, one_line};
+use plimsoll_core::{Role, Safety, Severity, one_line};
 
 use self::write::{Written, write};
 use super::check::{exit_for, note_named_files};
@@ -48,6 +48,10 @@ pub fn run(args: &Fix, profile: Option<&Path>) -> Result<Exit> {
         output::note(format_args!("Would fix {applied} in {files}."));
         // Nothing was written, so the errors are all still there.
         let report = before.report();
+        let left = report.fixable(Safety::Unsafe);
+        if left > 0 && !args.allow_unsafe {
+            output::note(format_args!("`--unsafe` would fix {left} more."));
+        }
         note_named_files(&report, &session);
         return Ok(exit_for(&report, Severity::Error));
     }

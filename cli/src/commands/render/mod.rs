@@ -122,8 +122,8 @@ fn notes_on(rendered: &Rendered, with_namespace: bool) -> Vec<String> {
     let is_home = rendered.notice.as_ref().is_none_or(|notice| notice.is_home);
     let ending = match (is_home, with_namespace) {
         (true, _) => "",
-        (false, true) => "\nThe first of these is part of the output.",
-        (false, false) => "\n`plimsoll render --with-namespace` writes the first of these.",
+        (false, true) => "\nThe first item of this list is in the output already.",
+        (false, false) => "\n`plimsoll render --with-namespace` writes the first item of this list for you.",
     };
     notes.extend(rendered.notice.as_ref().map(|notice| format!("note: {notice}{ending}")));
     if is_home && with_namespace {

@@ -79,7 +79,7 @@ pub(super) fn differences<'t>(
         found.push(Difference {
             object: agent.object,
             at: replicas,
-            reason: "this would be set, which fights an autoscaler",
+            reason: "it is unset, and an Agent sets it, which fights an autoscaler",
         });
     }
     for layer in agent.config.layers.iter().filter(|layer| layer.map.found().is_none()) {

@@ -122,9 +122,9 @@ fn unmade(case: &AgentCase<'_>) -> Option<String> {
         .then(|| format!("{} {} lacks pods", maker.kind_name, maker.name))
 }
 
-pub(super) fn looked_at(case: &AgentCase<'_>) -> Vec<String> {
+pub(super) fn looked_at(case: &AgentCase<'_>, state: &str) -> Vec<String> {
     let (agent, controller) = (case.agent, case.controller);
-    let mut seen = vec![format!("{} {}: {}", controller.kind_name, controller.name, case.state())];
+    let mut seen = vec![format!("{} {}: {state}", controller.kind_name, controller.name)];
     let maker = case.maker.filter(|maker| !std::ptr::eq(*maker, controller));
     seen.extend(maker.map(|maker| format!("{} {}", maker.kind_name, maker.name)));
     seen.extend(case.pods.iter().take(MAX_PODS).map(|pod| format!("Pod {}: {}", pod.name, pod.state())));
