@@ -16,6 +16,7 @@ fn assert_names(ran: &Ran, code: i32, words: [&str; 3]) {
 fn each_command_names_the_cause_in_a_file_and_on_standard_input() {
     for (old, new, place, cause, help) in [
         ("  name:", "\u{a0}\u{a0}name:", ":4:1", SPACE, "with an ordinary space"),
+        ("  name: ", "  name: “a” # ", ":4:9", "a curly quote (U+201C)", "straight quotes"),
         ("apiVersion", "```yaml\napiVersion", ":1:1", FENCE, "delete the fences"),
     ] {
         let project = Project::new();

@@ -1,14 +1,16 @@
-//! What comes along when YAML is pasted from a web page or a chat: characters that pass for spaces, and Markdown's fences.
+//! What comes along when YAML is pasted from a web page or a chat: characters that pass for spaces or quotes, and Markdown's fences.
 //!
-//! To YAML both are ordinary text. So the parser fails some lines later, or reads something that the author did not mean.
+//! To YAML all are ordinary text. So the parser fails some lines later, or reads something that the author did not mean.
 
 use super::builder::TreeBuilder;
 use super::{Piece, SyntaxError, load, load::read_into, split};
 use crate::syntax::{Node, Shape, Span, Style, range_in, variables};
 
 /// The first of them that breaks a document or changes its structure. One in quotes, a block or a comment does neither.
+///
+/// The form and the admission module read nothing that was pasted, and leave this out to stay small.
 pub(crate) fn fault(piece: Piece<'_>) -> Option<SyntaxError> {
-    if !cfg!(feature = "files") || !may_have_fault(piece.text) {
+    if !cfg!(feature = "fixes") || !may_have_fault(piece.text) {
         return None;
     }
     let text = variables::without_false_comments(piece.text);
@@ -44,13 +46,23 @@ fn has_no_width(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
+fn is_curly_quote(c: char) -> bool {
+    matches!(c, '‘' | '’' | '“' | '”')
+}
+
+/// As a chat writes `"gpt-4o"`. A quotation in prose has spaces, or more text around it.
+fn is_word_in_curly_quotes(value: &str) -> bool {
+    let word = value.strip_prefix(is_curly_quote).and_then(|rest| rest.strip_suffix(is_curly_quote));
+    word.is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_graphic()))
+}
+
 fn is_blank(c: char) -> bool {
     c.is_ascii_whitespace() || is_false_space(c)
 }
 
 /// Nearly every document is let go here, and is not parsed a second time.
 fn may_have_fault(text: &str) -> bool {
-    (!text.is_ascii() && text.contains(is_false_space))
+    (!text.is_ascii() && text.contains(|c| is_false_space(c) || is_curly_quote(c)))
         || (memchr::memchr2(b'`', b'~', text.as_bytes()).is_some() && fences(text).next().is_some())
 }
 
@@ -96,7 +108,7 @@ fn in_value(text: &str, node: Node<'_>) -> Option<usize> {
     });
     let is_unpaired = is_root || fences(value).count() == 1;
     let fence = fences(value).next().filter(|&at| is_unpaired && (at > 0 || !has_key_on_line));
-    fence.or(space).map(|at| start + at)
+    fence.or(space).or(is_word_in_curly_quotes(value).then_some(0)).map(|at| start + at)
 }
 
 /// Prose may fail to parse before its fence is reached. YAML that holds a fence has a key above it.
@@ -132,6 +144,13 @@ fn cause_of_error(text: &str, read: usize, failed: usize) -> Option<usize> {
 
 fn describe(text: &str, at: usize) -> SyntaxError {
     let found = text[at..].chars().next().unwrap_or_default();
+    if is_curly_quote(found) {
+        return SyntaxError {
+            span: Span::new(at, at + found.len_utf8()),
+            message: format!("YAML reads a curly quote (U+{:04X}) as part of the value", found as u32),
+            help: "replace both with straight quotes; if they are meant, put straight quotes around them",
+        };
+    }
     if !is_false_space(found) {
         return SyntaxError {
             span: Span::new(at, at + 3),
