@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use plimsoll_core::outline::{Outline, outlines};
 use plimsoll_core::render::{Environment, Preview, environments};
-use plimsoll_core::{Document, Invalid, Prerequisites, Profile, RenderOptions, Rendered, to_yaml};
+use plimsoll_core::{Document, IdentityProvider, Invalid, Prerequisites, Profile, RenderOptions, Rendered, to_yaml};
 
 use crate::files::File;
 use crate::note::{Note, Notes};
@@ -139,12 +139,18 @@ impl Order<'_> {
             let command = format!("plimsoll render {}{all} --out {folder}", self.file.name);
             steps.push(step("Run the chart, with Helm installed", command));
         }
-        steps.push(step("Check it, here and in CI", format!("plimsoll check {folder}")));
+        steps.push(step("Check it, here and in CI", "plimsoll check".to_owned()));
         steps
     }
 
     fn deploying(&self, output: &Output) -> Vec<Step> {
         let (mut steps, folder, has_several) = (Vec::new(), self.folder(), output.environments.len() > 1);
+        let is_home = output.notice.as_ref().is_none_or(|notice| notice.is_home);
+        // With no cloud, there is seldom a platform team that has made it.
+        if is_home && self.profile.identity.provider == IdentityProvider::None {
+            let command = format!("kubectl create namespace {}", self.profile.namespace);
+            steps.push(step("Make the namespace, if the cluster is new", command));
+        }
         if let Some(notice) = &output.notice {
             let items = notice.items.iter().skip(usize::from(!notice.is_home));
             steps.extend(items.map(|item| (format!("Provide {}", item.what), item.command.clone())));

@@ -181,10 +181,17 @@ test("next steps open at their top, and do not ask for what the zip makes", asyn
   await expect(page.getByText("these must exist")).toHaveCount(0);
 });
 
+test("under the default profile, the form says whose platform that is, and leads to the others", async ({ page }) => {
+  await expect(page.getByText("These files are for AKS")).toBeVisible();
+  await press(page, "Choose your platform", "A laptop", "Create");
+  await expect(file(page, "k8s/deployment.yaml")).not.toContainText("azure");
+  await expect(button(page, "Choose your platform")).toHaveCount(0);
+});
+
 for (const [platform, command] of [
   ["eks", "aws eks create-pod-identity-association"],
   ["gke", "gcloud "],
-  ["local", "kubectl apply"],
+  ["local", "kubectl create namespace agents"],
 ] as const) {
   test(`on ${platform}, the form and the next steps use that platform's words`, async ({ page, site }, info) => {
     site.profile = plimsoll(["profile", "--for", platform], ".").stdout;

@@ -21,7 +21,7 @@ use crate::form::highlight::{self, Focus, Lines};
 use crate::form::{Fault, FaultKind, Form, PRESETS};
 use crate::host;
 use crate::output::Output;
-use crate::profile::InForce;
+use crate::profile::{InForce, Origin};
 use crate::store::{self, Cause, Page};
 
 #[derive(PartialEq, Properties)]
@@ -71,6 +71,12 @@ pub fn Create(Props { form, environment, in_force }: &Props) -> Html {
         <div class="split create">
             <form class="pane form" aria-label="Agent" onsubmit={|event: SubmitEvent| event.prevent_default()}
                 onfocusout={onfocus.reform(|_| None)}>
+                if in_force.origin == Origin::Standard && environment.is_empty() {
+                    <div class="presets">
+                        <span>{"These files are for AKS. On a laptop, EKS or GKE:"}</span>
+                        {button("chip", "Choose your platform", on(|_| Page::Profile.show("")))}
+                    </div>
+                }
                 if environment.is_empty() {
                     <div class="presets" role="group" aria-label="Presets"><span>{"Start from"}</span>{for PRESETS.map(preset)}</div>
                 } else {
