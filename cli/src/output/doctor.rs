@@ -92,7 +92,14 @@ fn summary(checkup: &Checkup, is_named: bool) -> String {
         0 => String::new(),
         gaps => format!(" {} could not be read, and may hide a fault.", count(gaps, "resource")),
     };
-    format!("{agents}{platform}.{caveat}\n")
+    let wait = match checkup.agents.iter().filter(|agent| agent.is_starting).count() {
+        0 => String::new(),
+        starting => format!(
+            "Still starting: {}. A missing Secret or image shows only once a node runs the pod, so ask again in a few minutes.\n",
+            count(starting, "agent")
+        ),
+    };
+    format!("{wait}{agents}{platform}.{caveat}\n")
 }
 
 #[cfg(test)]

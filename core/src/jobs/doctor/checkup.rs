@@ -36,6 +36,9 @@ pub struct AgentCheckup {
     /// The root cause comes first.
     pub diagnoses: Vec<Diagnosis>,
     pub looked_at: Vec<String>,
+    /// No fault shows, but its pods are not ready yet.
+    #[serde(skip)]
+    pub is_starting: bool,
 }
 
 /// A resource that could not be read.
@@ -69,6 +72,7 @@ impl AgentCheckup {
             state: one_line(state),
             diagnoses,
             looked_at: looked_at.iter().map(|line| one_line(line)).collect(),
+            is_starting: false,
         }
     }
 }

@@ -53,7 +53,10 @@ pub(super) fn examine(case: &AgentCase<'_>) -> AgentCheckup {
     }
     let is_starting = diagnoses.is_empty() && case.rest.is_none() && case.serves() && case.ready() < case.wanted;
     let state = case.state() + if is_starting { ", and starting" } else { "" };
-    AgentCheckup::new(case.controller, &state, diagnoses, &unknown::looked_at(case, &state))
+    AgentCheckup {
+        is_starting,
+        ..AgentCheckup::new(case.controller, &state, diagnoses, &unknown::looked_at(case, &state))
+    }
 }
 
 fn of_workload(case: &AgentCase<'_>) -> Vec<Diagnosis> {
