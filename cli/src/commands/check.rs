@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use plimsoll_core::changes::Revisions;
 use plimsoll_core::live::Purpose;
 use plimsoll_core::session::Session;
+use plimsoll_core::store::is_profile;
 use plimsoll_core::verdict::Conclusion;
 use plimsoll_core::{Baseline, Invalid, PassedOver, Report, Role, Severity, one_line};
 
@@ -106,7 +107,7 @@ pub fn note_named_files(report: &Report, session: &Session) {
 
 pub fn explain_nothing(report: &Report) {
     output::note("error: found no agent (to `check`, --allow-empty makes that a pass)");
-    note_passed_over(report.passed_over.iter());
+    note_passed_over(report.passed_over.iter().filter(|passed| !is_profile(&passed.file)));
 }
 
 pub fn note_passed_over<'a>(mut all: impl Iterator<Item = &'a PassedOver>) {

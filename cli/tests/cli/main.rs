@@ -17,6 +17,7 @@ mod gitops;
 mod hooks;
 #[cfg(unix)]
 mod kubectl;
+mod newcomers;
 mod own_rules;
 mod pasted;
 mod planted;

@@ -18,7 +18,8 @@ pub(super) static RULE: Rule = Rule {
             summary: "The agent container's `env` has only `OTEL_*` variables and `secretKeyRef`s.",
             if_ignored: "An inline value overrides the ConfigMap, so editing the ConfigMap silently changes nothing.",
             remedy: "Move the variable to the ConfigMap. `plimsoll fix` does so if it is clearly no secret and nothing \
-                would override it there.",
+                would override it there. For a key or a password, write \
+                `valueFrom: {secretKeyRef: {name: SECRET, key: KEY}}` in place of `value`.",
             details: "Also allowed are `fieldRef`, `resourceFieldRef`, a `$(VAR)` defined earlier, the profile's \
                 `inlineEnv`, variables that a webhook would override, and Reloader's digest. None may contain a \
                 secret, or set `REGISTRY_URL` or `AGENT_SELF_URL`.",
@@ -47,9 +48,9 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
         }
         let at = entry.get("name");
         if holds_secret {
-            diagnostics
-                .add(at, format!("{} holds a secret inline", show(name)), use_the_store(agent.profile))
-                .part("secret");
+            let secret = agent.profile.secret.of(agent.placeholders());
+            let help = format!("{}; the agent's Secret is {}", use_the_store(agent.profile), show(&secret));
+            diagnostics.add(at, format!("{} holds a secret inline", show(name)), help).part("secret");
             continue;
         }
         if needs_to_be_inline(agent, entry, loads_secret) && !agent.profile.is_url_key(name) {
@@ -62,7 +63,7 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
             diagnostics.add(at, message, help);
         } else if secrets::may_copy(name, value, harmless_keys) {
             diagnostics
-                .add(at, message, "move it to the agent's ConfigMap, which `env` silently overrides")
+                .add(at, message, "move it to the agent's ConfigMap, since a value in `env` hides the one there")
                 .fix_or_withhold(Safe, || move_to_config_map(agent, entry, &pinned));
         } else {
             let help = format!(

@@ -14,9 +14,10 @@ pub(crate) static RULE: Rule = Rule {
         Prose {
             summary: "The liveness and readiness probes both GET `/health` on the agent's port.",
             if_ignored: "Traffic reaches an agent that is still starting, and a hung agent is never restarted.",
-            remedy: "`plimsoll fix --unsafe` adds or corrects the probes. It leaves a path such as `/readyz` alone unless \
-                the profile's `healthPath` gives each probe its own path.",
-            details: "The port may be a name or a number, and timing is up to you. Probes that Istio rewrote are checked \
+            remedy: "`plimsoll fix --unsafe` adds or corrects the probes. If your agents answer at another path, set \
+                `healthPath: /healthz` in the profile. It holds for all agents, and may give each probe its own path.",
+            details: "`fix` does not replace a readiness path such as `/readyz` with the liveness path. The port may be a \
+                name or a number, and timing is up to you. Probes that Istio rewrote are checked \
                 as originally written.",
         },
         Example::new(
@@ -63,8 +64,9 @@ fn check_probe<'t>(
     if !is_path(path, wanted) {
         let reason =
             "the agent seems to have a readiness check of its own; give the profile's `healthPath` one for each probe";
+        let help = help() + "; the profile's `healthPath` sets the path";
         diagnostics
-            .add(path, format!("the {name} gets {}", show(path.text_or("/"))), help())
+            .add(path, format!("the {name} gets {}", show(path.text_or("/"))), help)
             .part(path.text_or("/"))
             .withhold((name == PROBES[1] && would_lose_readiness(agent, path.text())).then_some(reason))
             .fix(Unsafe, || [Edit::set(path, wanted)]);

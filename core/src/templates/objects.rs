@@ -103,7 +103,7 @@ fn with_spec(kind: Kind, name: &str, namespace: Option<&str>, spec: Value, more:
     object
 }
 
-pub(super) fn object(kind: Kind, name: &str, namespace: Option<&str>) -> Value {
+pub(crate) fn object(kind: Kind, name: &str, namespace: Option<&str>) -> Value {
     let mut object = json!({"apiVersion": kind.api_version(), "kind": kind.name(), "metadata": {"name": name}});
     if let Some(namespace) = namespace {
         object["metadata"]["namespace"] = namespace.into();

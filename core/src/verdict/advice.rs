@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Report, TargetStatus, Verdict};
 use crate::spec::Profile;
-use crate::syntax::Severity;
+use crate::syntax::{Severity, show};
 use crate::unit::Reason;
 
 const INFER: &str = "`plimsoll profile --infer > plimsoll.yaml`";
@@ -17,11 +17,8 @@ impl Verdict {
         if report.agents.is_empty() {
             let has_workloads = report.passed_over.iter().any(|passed| passed.reason == Reason::NotAnAgent)
                 || report.targets.iter().any(|target| target.status == TargetStatus::Skipped);
-            let remedy = if is_first {
-                format!("{INFER} makes a profile from them")
-            } else {
-                "see the profile's `agentSelector` and `governedNamespaces`, and --namespace".into()
-            };
+            let remedy =
+                if is_first { format!("{INFER} makes a profile from them") } else { self.how_to_mark_agents() };
             return has_workloads
                 .then(|| format!("no workload here is marked as an agent; if some are agents, {remedy}"));
         }
@@ -33,6 +30,14 @@ impl Verdict {
             "if that is intended, correct the profile; to fix them over time, use --baseline".into()
         };
         Some(format!("{count} of {all} agents break `{rule}`; {remedy}"))
+    }
+
+    fn how_to_mark_agents(&self) -> String {
+        let Some(profile) = self.profiles().next() else { return "pass --all".into() };
+        let labels: Vec<_> =
+            profile.agent_selector.iter().map(|(key, value)| show(&format!("{key}: {value}"))).collect();
+        let label = if labels.is_empty() { String::new() } else { format!("label them {} and ", labels.join(", ")) };
+        format!("{label}put them in namespace {}, or pass --all", show(&profile.namespace))
     }
 }
 

@@ -274,7 +274,7 @@ spec:
                   type: object
                   additionalProperties:
                     type: string
-                  description: Files to mount, as absolute path and content. No secrets.
+                  description: Files to mount, as the absolute path and the text itself. No secrets.
                   nullable: true
                 scratch:
                   type: object
@@ -426,7 +426,7 @@ spec:
                       nullable: true
                 probes:
                   type: object
-                  description: The timing of its probes.
+                  description: "The timing of its probes. Their path is the profile's `healthPath`."
                   nullable: true
                   properties:
                     liveness:
@@ -763,7 +763,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
-                        description: Files to mount, as absolute path and content. No secrets.
+                        description: Files to mount, as the absolute path and the text itself. No secrets.
                         nullable: true
                       scratch:
                         type: object
@@ -915,7 +915,7 @@ spec:
                             nullable: true
                       probes:
                         type: object
-                        description: The timing of its probes.
+                        description: "The timing of its probes. Their path is the profile's `healthPath`."
                         nullable: true
                         properties:
                           liveness:

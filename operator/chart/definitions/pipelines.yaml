@@ -281,7 +281,7 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
-                            description: Files to mount, as absolute path and content. No secrets.
+                            description: Files to mount, as the absolute path and the text itself. No secrets.
                             nullable: true
                           scratch:
                             type: object
@@ -433,7 +433,7 @@ spec:
                                 nullable: true
                           probes:
                             type: object
-                            description: The timing of its probes.
+                            description: "The timing of its probes. Their path is the profile's `healthPath`."
                             nullable: true
                             properties:
                               liveness:
@@ -770,7 +770,7 @@ spec:
                                   type: object
                                   additionalProperties:
                                     type: string
-                                  description: Files to mount, as absolute path and content. No secrets.
+                                  description: Files to mount, as the absolute path and the text itself. No secrets.
                                   nullable: true
                                 scratch:
                                   type: object
@@ -922,7 +922,7 @@ spec:
                                       nullable: true
                                 probes:
                                   type: object
-                                  description: The timing of its probes.
+                                  description: "The timing of its probes. Their path is the profile's `healthPath`."
                                   nullable: true
                                   properties:
                                     liveness:

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use plimsoll_core::fix::{FixSelection, Repair, repair};
 use plimsoll_core::session::Session;
 use plimsoll_core::verdict::Verdict;
-use plimsoll_core::{Role, Safety, Severity, one_line};
+use plimsoll_core::{Finding, Role, Safety, Severity, one_line};
 
 use self::write::{Written, write};
 use super::check::{exit_for, note_named_files};
@@ -51,6 +51,11 @@ pub fn run(args: &Fix, profile: Option<&Path>) -> Result<Exit> {
         let left = report.fixable(Safety::Unsafe);
         if left > 0 && !args.allow_unsafe {
             output::note(format_args!("`--unsafe` would fix {left} more."));
+        }
+        let is_for_a_person = |finding: &&Finding| finding.severity == Severity::Error && finding.fix.is_none();
+        match report.findings.iter().filter(is_for_a_person).count() {
+            0 => {}
+            errors => output::note(format_args!("`plimsoll check` shows {} with no fix.", count(errors, "error"))),
         }
         note_named_files(&report, &session);
         return Ok(exit_for(&report, Severity::Error));

@@ -1,5 +1,6 @@
 //! The folder that `render --out` writes, and that `render --check` compares.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
@@ -94,6 +95,18 @@ impl Folder {
             text += &output::diff(&old, &change.new, &Masks::default());
         }
         text
+    }
+}
+
+/// A render without `--all-environments` left its files in `path` itself, where they are one more copy of the agent.
+pub fn note_earlier_render<'a>(path: &Path, environments: impl Iterator<Item = &'a Rendered>) {
+    let files = environments.flat_map(|rendered| &rendered.files).map(|file| path.join(&file.name));
+    let names: BTreeSet<_> = files.filter(|file| file.is_file()).map(|file| one_line(&with_slashes(&file))).collect();
+    if !names.is_empty() {
+        output::note(format_args!(
+            "note: each environment now has a folder, so delete the earlier copy of the agent: {}",
+            listed(&Vec::from_iter(names))
+        ));
     }
 }
 

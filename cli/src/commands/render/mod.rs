@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use plimsoll_builders::HelmCommand;
 use plimsoll_core::render::{ByEnvironment, is_resource_list, render_every_environment, render_stream, run_function};
-use plimsoll_core::{Document, Invalid, Profile, RenderOptions, Rendered, Severity, Source, to_yaml};
+use plimsoll_core::{Document, Invalid, Profile, RenderOptions, Rendered, Severity, Source, one_line, to_yaml};
 
 use self::folder::Folder;
 use crate::args::{ObjectFormat, Render};
@@ -57,6 +57,12 @@ pub fn run_on(source: &Source, args: &Render, profile: Option<&Path>) -> Result<
         Some(out) => write_or_check(&all, &out, &profile, args)?,
         None => print(&all, args.format).map(|()| Exit::Clean)?,
     };
+    for path in all.iter().flat_map(|(document, _)| document.files_that_hold_a_path()) {
+        output::note(format_args!(
+            "warning: {} will hold a file's name: `files` takes the text itself, so paste that under a `|`",
+            one_line(path)
+        ));
+    }
     advise(all.iter().flat_map(|(_, each)| each.values()), args.with_namespace);
     Ok(exit)
 }
@@ -82,6 +88,9 @@ fn write_or_check(all: &[(Document, ByEnvironment)], out: &Path, profile: &Profi
             _ => out.into(),
         };
         ensure!(taken.insert(path.clone()), "two documents would go in {}; render each by itself", path.display());
+        if args.all_environments {
+            folder::note_earlier_render(&path, environments.values());
+        }
         for (environment, rendered) in environments {
             let path = if args.all_environments { path.join(environment) } else { path.clone() };
             folders.push(Folder::plan(path, document, profile, rendered, &args.file)?);

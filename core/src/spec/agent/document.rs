@@ -14,7 +14,8 @@ use crate::k8s::names;
 use crate::spec::Profile;
 use crate::spec::standard::WAIVERS;
 use crate::syntax::{
-    FieldErrors, Invalid, Node, Path, insert_all, one_of, problem, read_document, show, typed, typed_in_part,
+    FieldError, FieldErrors, Invalid, Node, Path, insert_all, one_of, problem, read_document, show, typed,
+    typed_in_part,
 };
 
 pub const API_VERSION: &str = "plimsoll.dev/v1alpha1";
@@ -115,8 +116,18 @@ fn open<S: DeserializeOwned>(root: Node<'_>) -> Result<(Metadata, S), FieldError
     let read = problem::read_all(root, typed::<Envelope<S>>);
     read.map(|envelope| (envelope.metadata, envelope.spec)).map_err(|mut errors| {
         errors.append_others(check_untyped_parts(root));
+        errors.0.iter_mut().for_each(point_to_health_path);
         errors
     })
+}
+
+/// The probes' path is the first thing that people look for in an Agent and do not find.
+fn point_to_health_path(error: &mut FieldError) {
+    let path = error.path.to_string();
+    if path.ends_with("spec.healthPath") || (path.contains("spec.probes.") && path.ends_with(".path")) {
+        error.help =
+            "the probes' path is the same for all agents: set `healthPath` in the profile, plimsoll.yaml".into();
+    }
 }
 
 /// Reading takes any key in `metadata` and in an environment, and a document that it refuses gets no later check.
@@ -171,6 +182,18 @@ impl Document {
             Self::Agent(_) => Path::default(),
             Self::Pipeline(_) => Path::from("spec.modules").index(index),
         }
+    }
+
+    /// The entries of `files` whose whole text looks like the path of a file that was meant to be read.
+    pub fn files_that_hold_a_path(&self) -> Vec<&str> {
+        let is_path =
+            |text: &str| !text.contains(char::is_whitespace) && text.contains('.') && !text.contains(['=', ':']);
+        let extension = |path: &'_ str| path.rsplit('.').next().map(str::to_owned);
+        let files = self.specs().into_iter().flat_map(|spec| &spec.files);
+        files
+            .filter(|(path, text)| is_path(text) && extension(path) == extension(text))
+            .map(|(path, _)| &**path)
+            .collect()
     }
 
     pub(crate) fn specs(&self) -> Vec<&AgentSpec> {

@@ -177,7 +177,7 @@ agent_spec! {
         Field::new("spec.secrets", Map(["Variable", "Key"]))
             .form(Section::Variables, 2, "Secrets", "Names the key of a secret. The value itself never enters a manifest."),
     ];
-    /// Files to mount, as absolute path and content. No secrets.
+    /// Files to mount, as the absolute path and the text itself. No secrets.
     files: BTreeMap<String, String> = [
         Field::new("spec.files", Map(["Path", "Text"]))
             .form(Section::Process, 3, "Files", "Such as a prompt. Other files in the same folder stay visible."),
@@ -251,11 +251,11 @@ agent_spec! {
         Field::new("spec.resources.limits", Map(["Resource", "Amount"]))
             .form(Section::Sizing, 7, "Other limits", "Such as `nvidia.com/gpu`, which also picks the node."),
     ];
-    /// The timing of its probes.
+    /// The timing of its probes. Their path is the profile's `healthPath`.
     probes: Probes = [
         Field::new("spec.probes.liveness.initialDelaySeconds", Number { least: 0, most: MAX_COUNT }).only(Realtime)
             .found_at(Container("livenessProbe.initialDelaySeconds"))
-            .form(Section::Probes, 1, "Liveness delay", "Seconds. Raise this if it starts slowly."),
+            .form(Section::Probes, 1, "Liveness delay", "Seconds. Raise this if it starts slowly. The probes' path is in the profile."),
         Field::new("spec.probes.readiness.initialDelaySeconds", Number { least: 0, most: MAX_COUNT }).only(Realtime)
             .found_at(Container("readinessProbe.initialDelaySeconds"))
             .form(Section::Probes, 2, "Readiness delay", "Seconds before it may get traffic."),

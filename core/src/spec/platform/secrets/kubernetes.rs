@@ -60,6 +60,6 @@ impl SecretWriter for PlainSecret {
         let files = request.keys.iter().map(|key| format!("--from-file={key}=\"$FOLDER/{key}\""));
         let lines: Vec<_> =
             [format!("kubectl -n {namespace} create secret generic {secret}")].into_iter().chain(files).collect();
-        vec![Prerequisite::made_by(format!("Secret `{secret}`, from a file for each key"), &lines)]
+        vec![Prerequisite::made_by(format!("Secret `{secret}`, from a folder FOLDER with a file for each key"), &lines)]
     }
 }

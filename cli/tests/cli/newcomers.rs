@@ -1,0 +1,82 @@
+//! The mistakes of a first day, and what the command says to each.
+
+use crate::{Project, WORKLOAD};
+
+const AGENT: &str = "apiVersion: plimsoll.dev/v1alpha1\nkind: Agent\nmetadata: {name: bot}\nspec:\n  role: helper\n";
+const HAND_WRITTEN: &str = "apiVersion: apps/v1
+kind: Deployment
+metadata: {name: bot}
+spec:
+  selector: {matchLabels: {app: bot}}
+  template:
+    metadata: {labels: {app: bot}}
+    spec:
+      containers: [{name: bot, image: 'bot:1', ports: [{containerPort: 8000}]}]
+";
+
+fn on(platform: &str) -> Project {
+    let project = Project(tempfile::tempdir().unwrap());
+    project.write("plimsoll.yaml", &project.run(&format!("profile --for {platform}")).out);
+    project
+}
+
+#[test]
+fn an_unmarked_workload_gets_the_label_to_add() {
+    let ran = on("local").write(WORKLOAD, HAND_WRITTEN).run("check");
+    assert!(
+        ran.err.contains("label them `component: agent` and put them in namespace `agents`, or pass --all"),
+        "{}",
+        ran.err
+    );
+    assert!(ran.code == 2 && !ran.err.contains("skipped plimsoll.yaml"), "{}", ran.err);
+}
+
+#[test]
+fn the_fix_adds_an_account_that_nobody_else_would_make() {
+    for (platform, accounts) in [("local", 1), ("eks", 0)] {
+        let project = on(platform);
+        project.write(WORKLOAD, HAND_WRITTEN).run("fix --all --unsafe");
+        let fixed = project.read(WORKLOAD);
+        assert!(fixed.contains("serviceAccountName: bot"), "{fixed}");
+        assert_eq!(fixed.matches("kind: ServiceAccount").count(), accounts, "{fixed}");
+    }
+}
+
+#[test]
+fn a_preview_says_what_it_leaves() {
+    let project = Project::new();
+    project.edit(WORKLOAD, "agents-sa", "default").write("k8s/broken.yaml", "apiVersion: v1\nkind: [");
+    let said = project.run("fix --diff").err;
+    assert!(said.ends_with("`--unsafe` would fix 1 more.\n`plimsoll check` shows 1 error with no fix.\n"), "{said}");
+}
+
+#[test]
+fn a_probes_path_is_sent_to_the_profile() {
+    for field in ["healthPath: /healthz", "probes: {path: /healthz}", "probes: {liveness: {path: /healthz}}"] {
+        let ran = on("local").pipe("render -", &format!("{AGENT}  {field}\n"));
+        assert!(ran.code == 1 && ran.err.contains("set `healthPath` in the profile"), "{}", ran.err);
+    }
+}
+
+#[test]
+fn a_files_name_in_place_of_its_text_gets_a_warning() {
+    for (text, is_path) in [("./prompt.txt", true), ("prompts/a.txt", true), ("Read a.txt", false), ("1.2", false)] {
+        let ran = on("local").pipe("render -", &format!("{AGENT}  files: {{/app/prompt.txt: '{text}'}}\n"));
+        assert_eq!(
+            (ran.code, ran.err.contains("/app/prompt.txt will hold a file's name")),
+            (0, is_path),
+            "{}",
+            ran.err
+        );
+    }
+}
+
+#[test]
+fn the_files_of_a_render_with_no_environments_are_named() {
+    let project = on("local");
+    project.write("agent.yaml", &format!("{AGENT}  environments: {{dev: {{}}}}\n"));
+    let render_all = || project.run("render agent.yaml --all-environments --out k8s").err;
+    assert!(!render_all().contains("earlier copy"));
+    project.run("render agent.yaml --out k8s");
+    assert!(render_all().contains("earlier copy of the agent: k8s/configmap.yaml, k8s/deployment.yaml"));
+}
