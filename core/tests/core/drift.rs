@@ -259,6 +259,21 @@ fn two_forms_of_an_agent_in_one_environment_are_told_apart_by_a_folder() {
 }
 
 #[test]
+fn an_agent_that_names_no_environment_is_placed_by_its_files_name_or_said_to_be_left_out() {
+    let untold = |name: &str| replaced(&replaced(&objects(), "decomposer", name), "deployment.environment=prod,", "");
+    let [first, second] = ["first", "second"].map(|name| text(&untold(name)));
+    // The cluster lacks `second`.
+    let with_second_in = |file: &str| {
+        let files = [("prod/a.yaml", &*first), ("dev/a.yaml", &first), (file, &second)];
+        let found = compare(&files, choosing("prod"), &cluster(&untold("first"))).unwrap();
+        (found.is_found, found.report.not_compared.iter().any(|gap| gap.source == file))
+    };
+    assert_eq!(with_second_in("releases/second-prod.yaml"), (true, false));
+    assert_eq!(with_second_in("releases/second-dev.yaml"), (false, false));
+    assert_eq!(with_second_in("releases/second.yaml"), (true, true));
+}
+
+#[test]
 fn environments_may_share_a_cluster_in_their_own_namespaces() {
     let (dev, prod) = (in_namespace(&in_environment("dev"), "agents-dev"), in_environment("prod"));
     let (live, [dev, prod]) = (cluster(&[dev.clone(), prod.clone()].concat()), [text(&dev), text(&prod)]);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::untold::{Belonging, Clues, mentions};
 use crate::jobs::changes::{self, ChangeSubject, Deployable, DiffSide, NotCompared};
 use crate::k8s::Kind;
 use crate::spec::Profile;
@@ -63,9 +64,18 @@ impl<'v> Intended<'v> {
         agents.retain(is_in_scope);
         let mut gaps = changes::gaps_of(verdict);
         let may_lack_agents = gaps.iter().any(|gap| !sources.contains(&gap.source));
-        let (chosen, passed_over) = split(agents, &scope.environments, may_lack_agents)?;
+        let Split { chosen, passed_over, unplaced } = split(agents, &scope.environments, may_lack_agents)?;
         let chosen = each_once(chosen)?;
         gaps.retain(|gap| !sources.contains(&gap.source) || chosen.iter().any(|it| it.subject.source == gap.source));
+        gaps.extend(unplaced.iter().map(|agent| NotCompared {
+            source: agent.source.clone(),
+            before: false,
+            after: true,
+            reason: format!(
+                "nothing says which environment {} is in; name this with another -e, or --exclude it",
+                show(&agent.name)
+            ),
+        }));
         if chosen.is_empty() && gaps.is_empty() {
             return Err(ChoiceError::NoAgent);
         }
@@ -104,12 +114,15 @@ impl<'v> Intended<'v> {
     }
 }
 
+struct Split {
+    chosen: Vec<Deployable>,
+    passed_over: Vec<ChangeSubject>,
+    /// Those of `passed_over` that may belong with the chosen ones.
+    unplaced: Vec<ChangeSubject>,
+}
+
 /// The agents that the names choose, and the rest. A name may mean what could not be built, if there is any.
-fn split(
-    agents: Vec<Deployable>,
-    names: &[String],
-    may_lack_agents: bool,
-) -> Result<(Vec<Deployable>, Vec<ChangeSubject>), ChoiceError> {
+fn split(agents: Vec<Deployable>, names: &[String], may_lack_agents: bool) -> Result<Split, ChoiceError> {
     let environments: BTreeSet<_> = agents.iter().filter_map(|agent| agent.subject.environment.clone()).collect();
     if names.is_empty() && environments.len() > 1 {
         return Err(ChoiceError::Environments(environments.into_iter().collect()));
@@ -118,8 +131,10 @@ fn split(
         Some(own) if environments.contains(name) => own == name,
         _ => source == name || source.split(['/', ' ', '(', ')', '#', ',']).any(|part| part == name),
     };
-    if let Some(name) =
-        names.iter().find(|name| !may_lack_agents && !agents.iter().any(|agent| is_named(&agent.subject, name)))
+    let may_mean = |Deployable { subject, .. }: &Deployable, name: &String| {
+        is_named(subject, name) || (subject.environment.is_none() && mentions(&subject.source, name))
+    };
+    if let Some(name) = names.iter().find(|name| !may_lack_agents && !agents.iter().any(|agent| may_mean(agent, name)))
     {
         let choices =
             agents.iter().map(|Deployable { subject, .. }| subject.environment.as_ref().unwrap_or(&subject.source));
@@ -132,7 +147,19 @@ fn split(
     }
     let is_chosen = |agent: &Deployable| names.is_empty() || names.iter().any(|name| is_named(&agent.subject, name));
     let (chosen, rest): (Vec<_>, Vec<_>) = agents.into_iter().partition(is_chosen);
-    Ok((chosen, rest.into_iter().map(|agent| agent.subject).collect()))
+    let [named, others] = [&chosen, &rest].map(|agents| Vec::from_iter(agents.iter().map(|agent| &agent.subject)));
+    let clues = Clues::new(names, &named, &others);
+    let places: Vec<_> = others.iter().map(|agent| clues.place(agent)).collect();
+
+    let mut split = Split { chosen, passed_over: Vec::new(), unplaced: Vec::new() };
+    for (agent, place) in rest.into_iter().zip(places) {
+        split.unplaced.extend((place == Belonging::Unknown).then(|| agent.subject.clone()));
+        match place {
+            Belonging::Chosen => split.chosen.push(agent),
+            Belonging::Elsewhere | Belonging::Unknown => split.passed_over.push(agent.subject),
+        }
+    }
+    Ok(split)
 }
 
 /// A cluster can run an agent in only one form. Two that are alike are one.

@@ -8,6 +8,7 @@ mod counterparts;
 mod managers;
 mod projection;
 mod strays;
+mod untold;
 mod unwritten;
 
 use std::collections::BTreeSet;
