@@ -80,3 +80,22 @@ fn the_files_of_a_render_with_no_environments_are_named() {
     project.run("render agent.yaml --out k8s");
     assert!(render_all().contains("earlier copy of the agent: k8s/configmap.yaml, k8s/deployment.yaml"));
 }
+
+#[test]
+fn a_misspelt_namespace_does_not_take_an_agent_out_of_the_check() {
+    for (namespace, is_reported) in [("ai-prd", true), ("ai-rpod", true), ("ai-prod2", false), ("cache", false)] {
+        let project = Project::new();
+        project.write("plimsoll.yaml", "{agentSelector: {}, governedNamespaces: [agents, ai-prod]}");
+        project.write(
+            "bot.yaml",
+            &HAND_WRITTEN.replacen("name: bot}", &format!("name: bot, namespace: {namespace}}}"), 1),
+        );
+        let ran = project.run("check");
+        assert_eq!(
+            (ran.code == 1, ran.out.contains("did you mean `ai-prod`?")),
+            (is_reported, is_reported),
+            "{}",
+            ran.out
+        );
+    }
+}

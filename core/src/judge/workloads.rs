@@ -37,7 +37,13 @@ impl<'t> JudgedWorkload<'t> {
             return passed_over(reason, &|| rules.evaluation(vec![object]));
         }
         let Some(agent) = Discovery { resolver, ..files.discovery() }.agent(workload) else {
-            return passed_over(Reason::NotAnAgent, &|| rules.other_workload(&workload));
+            return passed_over(Reason::NotAnAgent, &|| {
+                let mut evaluation = rules.other_workload(&workload);
+                evaluation.check(not_checked::RULE.id, |diagnostics| {
+                    not_checked::misspelt_namespace(object, files.profile, diagnostics);
+                });
+                evaluation
+            });
         };
         let mut objects = agent.objects();
         let is_any_due = objects.iter().copied().chain(agent.other_config_maps()).any(is_due);

@@ -367,6 +367,23 @@ pub(crate) fn needs<'t>(value: Node<'t>, diagnostics: &mut Diagnostics<'t>) {
     diagnostics.add(value, "", "");
 }
 
+/// With no `agentSelector`, only its namespace makes a workload an agent, so a slip there would take it out of the check.
+pub(crate) fn misspelt_namespace<'t>(object: &Object<'t>, profile: &Profile, diagnostics: &mut Diagnostics<'t>) {
+    if !profile.agent_selector.is_empty() || object.namespace_assumed || object.is_governed(profile) {
+        return;
+    }
+    // Namespaces that differ at the end, such as `team-a` and `team-b`, are a series.
+    let mut alike = profile.governed().filter(|governed| governed.bytes().last() == object.namespace.bytes().last());
+    if let Some(meant) = alike.find(|governed| strsim::osa_distance(governed, object.namespace) == 1) {
+        let (name, namespace) = (show(object.name), show(object.namespace));
+        diagnostics.add(
+            object.root.at("metadata.name"),
+            format!("{} {name} was skipped, since agents do not run in namespace {namespace}", object.kind_name),
+            format!("did you mean {}? If not, add the workload to the profile's `exempt`", show(meant)),
+        );
+    }
+}
+
 /// The values of which a rule says nothing unless it can read them.
 fn values_that_pass_unread<'t>(agent: &AgentContext<'t>) -> impl Iterator<Item = Node<'t>> {
     let mut values = vec![agent.object.root.at("metadata.namespace"), agent.service_account()];
