@@ -35,6 +35,19 @@ fn edited(mut sources: Vec<Source>, count: usize, old: &str, new: &str) -> Vec<S
     sources
 }
 
+#[test]
+fn a_label_on_the_pods_alone_marks_an_agent_too() {
+    let mut sources = fleet(IRSA, "ai", &["a", "b", "c"]);
+    let text = &mut sources[2].text;
+    *text = text.replace("    tier: ai\n", "").replacen("      labels:\n", "      labels:\n        tier: ai\n", 1);
+    for source in &mut sources {
+        source.text = source.text.replace("agent.type", "kind").replace("plimsoll.dev/", "");
+    }
+    let profile = inferred(&sources);
+    assert!(profile.contains("agentSelector: {tier: ai} # 3 of 3"), "{profile}");
+    assert!(profile.contains("# Taken for agents: `a`, `b`, `c`\n"), "{profile}");
+}
+
 const IRSA: &str = "{namespace: ai, serviceAccount: '{name}', secret: '{name}-secrets', telemetry: sdk, imageRegistry: r.example/ai, \
     identity: {provider: aws, role: 'arn:aws:iam::111122223333:role/agent-{name}'}, agentSelector: {tier: ai}, servicePort: 8080, \
     secrets: {provider: external-secrets, store: ClusterSecretStore/company}, gatewayUrl: 'http://hub.ai.svc.corp', clusterDomain: corp, \

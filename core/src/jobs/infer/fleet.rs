@@ -1,6 +1,6 @@
 //! Which of the workloads at hand are agents, where no profile says so yet.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::json;
 
@@ -22,10 +22,10 @@ const BACKING_SERVICES: &str = "postgres postgresql pgvector mysql mariadb mongo
 /// What is kept of one workload.
 pub(super) struct Sighting {
     kind: String,
-    name: String,
+    pub name: String,
     /// `None` if it names none.
     pub namespace: Option<String>,
-    labels: Vec<(String, String)>,
+    labels: BTreeSet<(String, String)>,
     /// The profile in force takes it for an agent.
     is_marked: bool,
     pub is_backing_service: bool,
@@ -47,11 +47,13 @@ impl Sighting {
         // `redis-agent` is an agent, and `dynamodb-local` is not.
         let is_known = words.clone().any(|word| BACKING_SERVICES.split(' ').any(|known| known == word))
             && !words.any(|word| AGENT_WORDS.contains(&word));
+        // A chart often puts the label that marks an agent on the pods alone.
+        let labels = agent.labels().entries().chain(agent.pod_labels.entries());
         Self {
             kind: object.kind_name.into(),
             name: object.name.into(),
             namespace: (!object.namespace_assumed).then(|| object.namespace.into()),
-            labels: agent.labels().entries().map(|label| (label.key().into(), label.text().into())).collect(),
+            labels: labels.map(|label| (label.key().into(), label.text().into())).collect(),
             is_marked,
             is_backing_service: object.is_exempt(agent.profile) || (is_known && !is_marked),
             habits: habits::of(agent),

@@ -17,7 +17,11 @@ use self::sheet::Sheet;
 use self::vote::Vote;
 use crate::rules::{build, not_checked, syntax};
 use crate::spec::{KEYS_OF_A_HOME, Profile};
+use crate::syntax::show;
 use crate::verdict::{Fault, Verdict};
+
+/// The most workloads that a remark lists.
+const MAX_NAMED: usize = 30;
 
 /// The keys that are voted on, in order. Some mean something only while another key has a certain value.
 const KEYS: [(&str, Option<(&str, &str)>); 28] = [
@@ -59,6 +63,11 @@ pub fn infer_profile(verdict: &Verdict, all: bool) -> Option<String> {
     let (agents, mut sheet) = (Vec::from_iter(&survey.agents), Sheet::new(survey.agents.len()));
     let home = Vote::among(&agents, "namespace");
     sheet.record("namespace", &home);
+    if home.winner().is_none() && !home.counts.is_empty() {
+        sheet.remark(
+            "Set namespace to one of those before you record a baseline. `init`, `render` and `policy` use it too.",
+        );
+    }
     let elsewhere = survey.by_namespace().into_iter().filter(|(namespace, _)| home.winner() != Some(&json!(namespace)));
     // One agent cannot show what is usual in its namespace.
     let (homes, visited): (Vec<_>, Vec<_>) =
@@ -111,7 +120,18 @@ pub fn infer_profile(verdict: &Verdict, all: bool) -> Option<String> {
             "{count} of the agents name no namespace. Run this and `plimsoll check` with --namespace."
         )),
     }
+    sheet.remark(&format!("Taken for agents: {}", names(&survey.agents)));
+    if !survey.bystanders.is_empty() {
+        sheet.remark(&format!("Not taken for agents, though they run beside them: {}", names(&survey.bystanders)));
+    }
     Some(sheet.text())
+}
+
+/// Each once, however many environments it runs in.
+fn names(workloads: &[Sighting]) -> String {
+    let names: BTreeSet<_> = workloads.iter().map(|workload| show(&workload.name)).collect();
+    let more = (names.len() > MAX_NAMED).then(|| format!("and {} more", names.len() - MAX_NAMED));
+    Vec::from_iter(names.into_iter().take(MAX_NAMED).chain(more)).join(", ")
 }
 
 /// How many files, targets among them, could not be read or built.

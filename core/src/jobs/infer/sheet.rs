@@ -73,8 +73,9 @@ impl Sheet {
 
     pub fn text(&self) -> String {
         let agents = if self.agents == 1 { "one agent".into() } else { format!("{} agents", self.agents) };
-        let mut text =
-            format!("# Inferred from {agents}. Each comment says how many of them use the value.\nversion: 1\n");
+        let mut text = format!(
+            "# Inferred from {agents}, counting each environment. The comments say how many use each value.\nversion: 1\n"
+        );
         let mut section = None;
         for (key, comment) in &self.lines {
             let value = emit::flow(self.get(key).unwrap_or(&Value::Null), &order::rank, false);
