@@ -1,5 +1,6 @@
 # Copy to .github/workflows/plimsoll.yml.
 # Set the repository variables PLIMSOLL_URL (where you keep the command's archive) and PLIMSOLL_SHA256 (its checksum).
+# Overlays and charts need kustomize and Helm, which GitHub's Ubuntu runners have.
 name: plimsoll
 
 on:
