@@ -271,6 +271,17 @@ fn an_agent_that_names_no_environment_is_placed_by_its_files_name_or_said_to_be_
     assert_eq!(with_second_in("releases/second-prod.yaml"), (true, false));
     assert_eq!(with_second_in("releases/second-dev.yaml"), (false, false));
     assert_eq!(with_second_in("releases/second.yaml"), (true, true));
+
+    // A folder that another environment's agent happens to share says nothing.
+    let scout = text(&replaced(&in_environment("dev"), "decomposer", "scout"));
+    for (file, gaps) in [("apps/second-prod.yaml", 0), ("apps/second.yaml", 1)] {
+        let files = [("first-prod.yaml", &*first), ("apps/scout.yaml", &scout), (file, &second)];
+        let found = compare(&files, choosing("prod"), &cluster(&untold("first"))).unwrap();
+        assert_eq!(
+            (found.is_found, found.report.not_compared.iter().filter(|it| it.source == file).count()),
+            (true, gaps)
+        );
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::untold::{Belonging, Clues, mentions};
+use super::untold::{self, Belonging, mentions};
 use crate::jobs::changes::{self, ChangeSubject, Deployable, DiffSide, NotCompared};
 use crate::k8s::Kind;
 use crate::spec::Profile;
@@ -148,8 +148,7 @@ fn split(agents: Vec<Deployable>, names: &[String], may_lack_agents: bool) -> Re
     let is_chosen = |agent: &Deployable| names.is_empty() || names.iter().any(|name| is_named(&agent.subject, name));
     let (chosen, rest): (Vec<_>, Vec<_>) = agents.into_iter().partition(is_chosen);
     let [named, others] = [&chosen, &rest].map(|agents| Vec::from_iter(agents.iter().map(|agent| &agent.subject)));
-    let clues = Clues::new(names, &named, &others);
-    let places: Vec<_> = others.iter().map(|agent| clues.place(agent)).collect();
+    let places = untold::place(names, &named, &others);
 
     let mut split = Split { chosen, passed_over: Vec::new(), unplaced: Vec::new() };
     for (agent, place) in rest.into_iter().zip(places) {

@@ -15,39 +15,38 @@ pub(super) enum Belonging {
     Unknown,
 }
 
-pub(super) struct Clues<'a> {
-    names: &'a [String],
-    chosen: &'a [&'a ChangeSubject],
-    /// The words that only the sources of other environments have.
-    rival_words: BTreeSet<&'a str>,
-}
+/// The place of each of `rest`, given the agents that `names` name exactly.
+pub(super) fn place(names: &[String], named: &[&ChangeSubject], rest: &[&ChangeSubject]) -> Vec<Belonging> {
+    let is_mentioned = |agent: &ChangeSubject| {
+        agent.environment.is_none()
+            && named.iter().all(|other| other.name != agent.name)
+            && names.iter().any(|name| mentions(&agent.source, name))
+    };
+    let (mentioned, others): (Vec<&ChangeSubject>, Vec<_>) = rest.iter().partition(|agent| is_mentioned(agent));
+    let chosen = [named, &mentioned].concat();
+    let other_environments = other_environments(&chosen, &others);
 
-impl<'a> Clues<'a> {
-    /// `chosen` are the agents that `names` name exactly, and `rest` the others.
-    pub fn new(names: &'a [String], chosen: &'a [&'a ChangeSubject], rest: &[&'a ChangeSubject]) -> Self {
-        let own_words: BTreeSet<_> = chosen.iter().flat_map(|agent| words(&agent.source)).collect();
-        let rivals = rest.iter().filter(|agent| is_rival(agent, chosen));
-        let rival_words =
-            rivals.flat_map(|agent| words(&agent.source).filter(|word| !words(&agent.name).any(|it| it == *word)));
-        Self { names, chosen, rival_words: rival_words.filter(|word| !own_words.contains(word)).collect() }
-    }
-
-    pub fn place(&self, agent: &ChangeSubject) -> Belonging {
-        if is_rival(agent, self.chosen) || words(&agent.source).any(|word| self.rival_words.contains(word)) {
-            Belonging::Elsewhere
-        } else if self.names.iter().any(|name| mentions(&agent.source, name)) {
-            Belonging::Chosen
-        } else if self.chosen.iter().any(|chosen| chosen.namespace == agent.namespace) {
-            Belonging::Unknown
-        } else {
-            Belonging::Elsewhere
+    let place_of = |agent: &&ChangeSubject| {
+        let is_elsewhere = agent.environment.is_some()
+            || chosen.iter().any(|twin| twin.name == agent.name)
+            || words(&agent.source).any(|word| other_environments.contains(word))
+            || chosen.iter().all(|neighbour| neighbour.namespace != agent.namespace);
+        match (is_mentioned(agent), is_elsewhere) {
+            (true, _) => Belonging::Chosen,
+            (false, true) => Belonging::Elsewhere,
+            (false, false) => Belonging::Unknown,
         }
-    }
+    };
+    rest.iter().map(place_of).collect()
 }
 
-/// Whether it names another environment, or is another form of a chosen agent.
-fn is_rival(agent: &ChangeSubject, chosen: &[&ChangeSubject]) -> bool {
-    agent.environment.is_some() || chosen.iter().any(|chosen| chosen.name == agent.name)
+/// The names of the environments that were not chosen: those that agents state, and the words by which the source of a chosen
+/// agent's other form differs, as `dev` does in `overlays/dev`.
+fn other_environments<'a>(chosen: &[&ChangeSubject], others: &[&'a ChangeSubject]) -> BTreeSet<&'a str> {
+    let stated = others.iter().filter_map(|agent| agent.environment.as_deref());
+    let twins = others.iter().filter(|agent| chosen.iter().any(|twin| twin.name == agent.name));
+    let is_own = |word: &str| chosen.iter().any(|agent| words(&agent.source).any(|own| own == word));
+    stated.chain(twins.flat_map(|agent| words(&agent.source))).filter(|word| !is_own(word)).collect()
 }
 
 /// Whether the words of `name` stand in `source`, one after the other.
