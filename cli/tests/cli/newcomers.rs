@@ -83,9 +83,11 @@ fn the_files_of_a_render_with_no_environments_are_named() {
 
 #[test]
 fn a_misspelt_namespace_does_not_take_an_agent_out_of_the_check() {
-    for (namespace, is_reported) in [("ai-prd", true), ("ai-rpod", true), ("ai-prod2", false), ("cache", false)] {
+    let slips = ["ai-prd", "ai-rpod", "ai-pro", "aiprod"].map(|namespace| (namespace, true));
+    let others = ["ai-prod2", "team-b-prod", "cache"].map(|namespace| (namespace, false));
+    for (namespace, is_reported) in slips.into_iter().chain(others) {
         let project = Project::new();
-        project.write("plimsoll.yaml", "{agentSelector: {}, governedNamespaces: [agents, ai-prod]}");
+        project.write("plimsoll.yaml", "{agentSelector: {}, governedNamespaces: [agents, ai-prod, team-a-prod]}");
         project.write(
             "bot.yaml",
             &HAND_WRITTEN.replacen("name: bot}", &format!("name: bot, namespace: {namespace}}}"), 1),

@@ -372,9 +372,7 @@ pub(crate) fn misspelt_namespace<'t>(object: &Object<'t>, profile: &Profile, dia
     if !profile.agent_selector.is_empty() || object.namespace_assumed || object.is_governed(profile) {
         return;
     }
-    // Namespaces that differ at the end, such as `team-a` and `team-b`, are a series.
-    let mut alike = profile.governed().filter(|governed| governed.bytes().last() == object.namespace.bytes().last());
-    if let Some(meant) = alike.find(|governed| strsim::osa_distance(governed, object.namespace) == 1) {
+    if let Some(meant) = profile.governed().find(|governed| is_misspelling(object.namespace, governed)) {
         let (name, namespace) = (show(object.name), show(object.namespace));
         diagnostics.add(
             object.root.at("metadata.name"),
@@ -382,6 +380,14 @@ pub(crate) fn misspelt_namespace<'t>(object: &Object<'t>, profile: &Profile, dia
             format!("did you mean {}? If not, add the workload to the profile's `exempt`", show(meant)),
         );
     }
+}
+
+/// One slip of the finger, unless it makes the next of a series: `team-a` and `team-b`, or `prod` and `prod2`.
+fn is_misspelling(found: &str, meant: &str) -> bool {
+    let series = |name: &str| {
+        name.split('-').filter(|part| part.len() > 1).collect::<Vec<_>>().join("-").replace(char::is_numeric, "")
+    };
+    strsim::osa_distance(found, meant) == 1 && series(found) != series(meant)
 }
 
 /// The values of which a rule says nothing unless it can read them.
