@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 version=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)
-number='[0-9]+\.[0-9]+\.[0-9]+'
+number='[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?'
 mode=${1:-}
 
 # spell BEFORE FILE...: a version stands after each match of the pattern BEFORE.

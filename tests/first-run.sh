@@ -37,6 +37,7 @@ install_the_command() {
 serve_the_playground() {
   # wasm-bindgen is weighed too, but it would take minutes to compile again.
   [ ! -d "$checkout/.tools/bin" ] || cp -r "$checkout/.tools/bin" .tools/
+  : >"$scratch/log"
   set -m
   PORT=0 ./dev run >"$scratch/log" 2>&1 &
   run=$!

@@ -75,10 +75,20 @@ need_rust() {
   has_wasm_target || install_wasm_target
 }
 
+has_node() { has npm && printf '%s\n' v20.19 "$(node --version 2>/dev/null)" | sort -CV; }
+
+# An older Node.js may be on PATH, so the group's goes before it.
+need_node() {
+  if ! has_node; then
+    install_group node
+    PATH=$tools/node/bin:$PATH
+  fi
+}
+
 # The packages that FOLDER/package-lock.json lists.
 need_node_modules() {
-  need node node npm
-  has npm || stop "Install Node.js 20 or later, or micromamba, and run this again."
+  need_node
+  has_node || stop "Install Node.js 20.19 or later, or micromamba, and run this again."
   [ "$1/node_modules/.package-lock.json" -nt "$1/package-lock.json" ] || step npm --prefix "$1" ci
 }
 
