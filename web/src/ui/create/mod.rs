@@ -73,7 +73,7 @@ pub fn Create(Props { form, environment, in_force }: &Props) -> Html {
                 onfocusout={onfocus.reform(|_| None)}>
                 if in_force.origin == Origin::Standard && environment.is_empty() {
                     <div class="presets">
-                        <span>{"These files are for AKS. On a laptop, EKS or GKE:"}</span>
+                        <span>{"These files are for AKS, the default."}</span>
                         {button("chip", "Choose your platform", on(|_| Page::Profile.show("")))}
                     </div>
                 }
