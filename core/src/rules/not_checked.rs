@@ -134,7 +134,9 @@ impl Obstacle {
     /// The cause, and what to do.
     fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::NoBuild => ("building is turned off", "run the command `plimsoll check` without `--no-build`"),
+            Self::NoBuild => {
+                ("building is turned off", "run `plimsoll check` where it can build, as it does by default")
+            }
             Self::NoProgram("helm") => ("helm is not on PATH", "install Helm: https://helm.sh/docs/intro/install/"),
             Self::NoProgram("helmfile") => {
                 ("helmfile is not on PATH", "install Helmfile: https://helmfile.readthedocs.io/")
