@@ -1,5 +1,6 @@
 //! The mistakes of a first day, and what the command says to each.
 
+use crate::platforms::on;
 use crate::{Project, WORKLOAD};
 
 const AGENT: &str = "apiVersion: plimsoll.dev/v1alpha1\nkind: Agent\nmetadata: {name: bot}\nspec:\n  role: helper\n";
@@ -13,12 +14,6 @@ spec:
     spec:
       containers: [{name: bot, image: 'bot:1', ports: [{containerPort: 8000}]}]
 ";
-
-fn on(platform: &str) -> Project {
-    let project = Project(tempfile::tempdir().unwrap());
-    project.write("plimsoll.yaml", &project.run(&format!("profile --for {platform}")).out);
-    project
-}
 
 #[test]
 fn an_unmarked_workload_gets_the_label_to_add() {

@@ -6,7 +6,7 @@ fn empty() -> Project {
     Project(tempfile::tempdir().unwrap())
 }
 
-fn on(platform: &str) -> Project {
+pub fn on(platform: &str) -> Project {
     let project = empty();
     project.write("plimsoll.yaml", &project.run(&format!("profile --for {platform}")).out);
     project
