@@ -26,15 +26,19 @@ pub(super) fn place(names: &[String], named: &[&ChangeSubject], rest: &[&ChangeS
     let chosen = [named, &mentioned].concat();
     let other_environments = other_environments(&chosen, &others);
 
-    let place_of = |agent: &&ChangeSubject| {
-        let is_elsewhere = agent.environment.is_some()
+    let is_elsewhere = |agent: &ChangeSubject| {
+        agent.environment.is_some()
             || chosen.iter().any(|twin| twin.name == agent.name)
             || words(&agent.source).any(|word| other_environments.contains(word))
-            || chosen.iter().all(|neighbour| neighbour.namespace != agent.namespace);
-        match (is_mentioned(agent), is_elsewhere) {
-            (true, _) => Belonging::Chosen,
-            (false, true) => Belonging::Elsewhere,
-            (false, false) => Belonging::Unknown,
+            || chosen.iter().all(|neighbour| neighbour.namespace != agent.namespace)
+    };
+    let place_of = |agent: &&ChangeSubject| {
+        if is_mentioned(agent) {
+            Belonging::Chosen
+        } else if is_elsewhere(agent) {
+            Belonging::Elsewhere
+        } else {
+            Belonging::Unknown
         }
     };
     rest.iter().map(place_of).collect()
@@ -45,8 +49,8 @@ pub(super) fn place(names: &[String], named: &[&ChangeSubject], rest: &[&ChangeS
 fn other_environments<'a>(chosen: &[&ChangeSubject], others: &[&'a ChangeSubject]) -> BTreeSet<&'a str> {
     let stated = others.iter().filter_map(|agent| agent.environment.as_deref());
     let twins = others.iter().filter(|agent| chosen.iter().any(|twin| twin.name == agent.name));
-    let is_own = |word: &str| chosen.iter().any(|agent| words(&agent.source).any(|own| own == word));
-    stated.chain(twins.flat_map(|agent| words(&agent.source))).filter(|word| !is_own(word)).collect()
+    let own: BTreeSet<_> = chosen.iter().flat_map(|agent| words(&agent.source)).collect();
+    stated.chain(twins.flat_map(|agent| words(&agent.source))).filter(|word| !own.contains(word)).collect()
 }
 
 /// Whether the words of `name` stand in `source`, one after the other.
