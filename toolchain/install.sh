@@ -11,6 +11,8 @@ export PATH=$tools/bin:$PATH
 
 has() { type -P "$@" >/dev/null; }
 stop() { echo "$1" >&2 && exit 2; }
+# is_at_least VERSION LEAST
+is_at_least() { printf '%s\n' "$2" "$1" | sort -CV; }
 is_linux_x86() { [ "$(uname -sm)" = "Linux x86_64" ]; }
 
 # Installs toolchain/GROUP.txt into .tools/GROUP, unless that has been done or there is nothing to do it with.
@@ -37,7 +39,7 @@ need() {
 }
 
 # has_rust VERSION: that one or a later one.
-has_rust() { has rustc && printf '%s\n' "$1" "$(rustc --version | cut -d' ' -f2)" | sort -CV; }
+has_rust() { has rustc && is_at_least "$(rustc --version | cut -d' ' -f2)" "$1"; }
 has_wasm_target() { [ -d "$(rustc --print sysroot)/lib/rustlib/$wasm" ]; }
 need_c() { has cc || stop "Install a C compiler, which Rust links with, and run this again."; }
 
@@ -75,7 +77,7 @@ need_rust() {
   has_wasm_target || install_wasm_target
 }
 
-has_node() { has npm && printf '%s\n' v20.19 "$(node --version 2>/dev/null)" | sort -CV; }
+has_node() { has npm && is_at_least "$(node --version 2>/dev/null)" v20.19; }
 
 # An older Node.js may be on PATH, so the group's goes before it.
 need_node() {
