@@ -112,7 +112,8 @@ pub use spec::{
     ExecutionMode, Expansion, GatewayPods, HealthPath, Identity, IdentityProvider, Language, Level, Link, LogLevel,
     Metadata, Module, Names, Naming, Network, NetworkProvider, Overlay, Pipeline, PipelineSpec, PlatformPeer,
     Prerequisite, ProbePaths, ProbeTiming, Probes, Profile, Quantity, Resources, Retention, Route, Secrets,
-    SecretsProvider, Sidecar, Storage, Telemetry, Toleration, Tool, TraitValue, Traits, WorkloadKind, to_yaml,
+    SecretsProvider, ServicePorts, Sidecar, Storage, Telemetry, Toleration, Tool, TraitValue, Traits, WorkloadKind,
+    to_yaml,
 };
 pub use store::{Role, Source};
 #[doc(hidden)]

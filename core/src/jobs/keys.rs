@@ -92,7 +92,7 @@ fn type_of(root: &Value, schema: &Value) -> String {
             .join(", ");
     }
     match schema["type"].get(0).unwrap_or(&schema["type"]).as_str() {
-        _ if schema["type"][1] == "array" => "string or list".into(),
+        Some(one) if schema["type"][1] == "array" => format!("{one} or list"),
         _ if schema["type"][1] == "object" => "string or mapping".into(),
         Some("array") if schema["items"]["type"] == "integer" => "list of integers".into(),
         Some("array") => "list".into(),

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use super::service_port::{listed_port_in, served_port};
 use crate::k8s::{names, url};
 use crate::model::flagger;
 use crate::syntax::Diagnostic;
@@ -31,7 +32,13 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
     let value = entry.node();
     let of_flagger = agent.canary.map_or(agent.name, flagger::service_name);
     let service = agent.service.found().map_or(of_flagger, |service| service.name);
-    let wanted = agent.profile.service_url(service, agent.namespace());
+    let address_of = |service, port| agent.profile.service_url_at(service, agent.namespace(), port);
+    // Any of the profile's ports passes here. Whether the Service has it is for `service-port`.
+    let port = listed_port_in(value, agent.profile).unwrap_or(agent.profile.service_port.first());
+    if url::same(value.text(), &address_of(service, port)) {
+        return;
+    }
+    let wanted = address_of(service, served_port(agent).unwrap_or(port));
     let Some(diagnostic) = compare(key, entry, &wanted, agent.namespace(), diagnostics) else { return };
     let is_name_known = !matches!(agent.service, Lookup::Unknown);
     let is_shared = agent.sharing_of(value) != Sharing::Unshared;
@@ -44,7 +51,7 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
             (value.key() == key).then(|| Edit::set(value, wanted))
         });
     // A cluster is only asked by name, so the URL may well name a Service that selects these pods.
-    let named = agent.profile.service_url(first_label(value), agent.namespace());
+    let named = address_of(first_label(value), port);
     if agent.service.found().is_none() && !agent.resolver.is_listable() && url::same(value.text(), &named) {
         diagnostic.at_most(Warning);
     }
@@ -58,7 +65,8 @@ fn check_standalone<'t>(map: &Object<'t>, profile: &Profile, diagnostics: &mut D
     let service = service_in(value);
     let by_convention =
         map.names.agent_of_config_map(map.name, map.namespace).filter(|name| (names::SERVICE.holds)(name));
-    let wanted = profile.service_url(service.or(by_convention).unwrap_or("<service>"), map.namespace);
+    let port = listed_port_in(value, profile).unwrap_or(profile.service_port.first());
+    let wanted = profile.service_url_at(service.or(by_convention).unwrap_or("<service>"), map.namespace, port);
     if let Some(diagnostic) = compare(value.key(), ConfigEntry::At(value), &wanted, map.namespace, diagnostics) {
         let names_service = service.is_some() && namespace_in(value).is_some();
         diagnostic.fix(safe_if(!map.namespace_assumed), || names_service.then(|| Edit::set(value, wanted)));

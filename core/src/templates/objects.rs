@@ -126,7 +126,7 @@ pub(crate) fn service(name: &str, namespace: Option<&str>, spec: Value) -> Value
 pub(crate) fn service_spec(name: &str, port: i64, profile: &Profile) -> Value {
     json!({
         "selector": {&*profile.names.app_label: name},
-        "ports": [{"name": PORT_NAME, "port": profile.service_port, "targetPort": port, "protocol": "TCP"}],
+        "ports": [{"name": PORT_NAME, "port": profile.service_port.first(), "targetPort": port, "protocol": "TCP"}],
         "type": "ClusterIP",
     })
 }

@@ -16,7 +16,7 @@ pub(super) fn of(agent: &ResolvedAgent<'_>) -> Option<Value> {
         "hostnames": [route.host],
         "rules": [{
             "matches": [{"path": {"type": "PathPrefix", "value": route.path.as_deref().unwrap_or("/")}}],
-            "backendRefs": [{"group": "", "kind": "Service", "name": agent.name, "port": agent.profile.service_port, "weight": 1}],
+            "backendRefs": [{"group": "", "kind": "Service", "name": agent.name, "port": agent.profile.service_port.first(), "weight": 1}],
         }],
     });
     Some(object)

@@ -21,8 +21,8 @@ use crate::verdict::Verdict;
 const ALLOWING: &str = "exempt waivable harmlessKeys inlineEnv injectedImages injectedSecrets trustedControllers";
 /// Likewise, but with no entry at all everything passes.
 const ALLOWING_ALL_IF_EMPTY: &str = "allowedRegistries allowedModels secretKeys";
-/// One name or several, all of which pass.
-const NAMES: &str = "serviceAccount secret secretProviderClass instrumentation gatewayUrl";
+/// One name or port, or several, all of which pass.
+const NAMES: &str = "serviceAccount secret secretProviderClass instrumentation gatewayUrl servicePort";
 /// Each entry of these has something judged.
 const JUDGING: &str = "governedNamespaces workloadKinds targets";
 /// For `allowedHosts: []`, which would else look the same as no list at all.

@@ -102,8 +102,8 @@ fn phrases(agent: &str, profile: &Profile) -> Vec<String> {
         format!("-n {namespace}"),
         format!("serviceaccount:{namespace}:"),
         format!("`{namespace}`"),
-        format!("port: {}", profile.service_port),
-        format!("Port {} of", profile.service_port),
+        format!("port: {}", profile.service_port.first()),
+        format!("Port {} of", profile.service_port.first()),
         format!("failureThreshold: {}", profile.failure_threshold),
         format!("`failureThreshold` is {}", profile.failure_threshold),
     ];

@@ -120,7 +120,7 @@ impl Tool {
 
     fn service_port(&self, profile: &Profile) -> u16 {
         let of_scheme = self.scheme.as_deref().filter(|scheme| *scheme != "http").and_then(url::usual_port);
-        self.port.or(of_scheme).unwrap_or(profile.service_port)
+        self.port.or(of_scheme).unwrap_or(profile.service_port.first())
     }
 
     /// Whether it is called as an agent is: by HTTP, with no port written.

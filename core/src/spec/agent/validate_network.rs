@@ -62,7 +62,7 @@ pub(super) fn check(agent: &ResolvedAgent<'_>, errors: &mut FieldErrors) {
 fn check_ports(agent: &ResolvedAgent<'_>, errors: &mut FieldErrors) {
     let Some(own) = agent.port else { return };
     let mut taken = BTreeMap::new();
-    taken.insert(agent.profile.service_port, "the port at which its Service is called".to_owned());
+    taken.insert(agent.profile.service_port.first(), "the port at which its Service is called".to_owned());
     taken.insert(own, "the agent's own port".into());
     for (name, &number) in &agent.spec.ports {
         let path = Path::from("spec.ports").key(name);

@@ -9,6 +9,7 @@ mod names;
 mod naming;
 mod network;
 pub(crate) mod pattern;
+mod ports;
 mod read;
 mod targets;
 mod traits;
@@ -35,6 +36,7 @@ pub use naming::Naming;
 pub(crate) use network::check_labels;
 pub use network::{Network, NetworkProvider, PlatformPeer};
 pub(crate) use pattern::Placeholders;
+pub use ports::ServicePorts;
 pub use targets::DeclaredTarget;
 pub use traits::default_value;
 pub use traits::{Chart, Overlay, TraitValue, Traits, WorkloadKind};
@@ -141,8 +143,8 @@ pub struct Profile {
     pub kubernetes_version: Option<String>,
     /// The cluster's DNS domain.
     pub cluster_domain: String,
-    /// The port of each agent's Service.
-    pub service_port: u16,
+    /// The port of each agent's Service. Of a list, all pass and the first is generated.
+    pub service_port: ServicePorts,
     /// The probes' HTTP path, or one per probe.
     pub health_path: HealthPath,
     /// The lowest `failureThreshold` for a probe.
@@ -245,7 +247,7 @@ impl Default for Profile {
             model_version_key: "AZURE_OPENAI_API_VERSION".into(),
             kubernetes_version: None,
             cluster_domain: "cluster.local".into(),
-            service_port: 80,
+            service_port: ServicePorts::One(80),
             health_path: HealthPath::default(),
             failure_threshold: 3,
             secret_mount_path: "/mnt/secrets-store".into(),
@@ -338,7 +340,11 @@ impl Profile {
 
     /// The address at which the gateway and other agents call a Service.
     pub(crate) fn service_url(&self, service: &str, namespace: &str) -> String {
-        let port = if self.service_port == 80 { String::new() } else { format!(":{}", self.service_port) };
+        self.service_url_at(service, namespace, self.service_port.first())
+    }
+
+    pub(crate) fn service_url_at(&self, service: &str, namespace: &str, port: u16) -> String {
+        let port = if port == 80 { String::new() } else { format!(":{port}") };
         format!("http://{service}.{namespace}.svc.{}{port}", self.cluster_domain)
     }
 }

@@ -86,7 +86,7 @@ impl Profile {
         }
         check_labels(&self.gateway_pods.labels, &"gatewayPods.labels".into(), &mut errors);
         for (key, value) in [
-            ("servicePort", self.service_port.into()),
+            ("servicePort", self.service_port.all().iter().min().map_or(0, |&least| least.into())),
             ("gatewayPods.port", self.gateway_pods.port.unwrap_or(1).into()),
             ("failureThreshold", self.failure_threshold),
             ("metricExportInterval", self.metric_export_interval),

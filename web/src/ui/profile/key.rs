@@ -38,6 +38,7 @@ pub enum Notation {
     OneOrMore,
     /// Likewise, of whole numbers.
     Numbers,
+    OneOrMoreNumbers,
     Yaml,
 }
 
@@ -48,6 +49,7 @@ impl Notation {
         match (key.type_name.as_str(), value) {
             (_, Value::Object(_)) => Self::Yaml,
             ("list of integers", _) => Self::Numbers,
+            ("integer or list", _) => Self::OneOrMoreNumbers,
             (_, Value::Array(items)) if !items.iter().all(is_plain) => Self::Yaml,
             ("string" | "string or mapping", _) => Self::Text,
             ("integer", _) => Self::Number,
@@ -80,7 +82,8 @@ impl Notation {
                 pasted => return Err(pasted),
             },
             (Self::Number, text) => number(text),
-            (Self::Numbers, _) => items().into_iter().map(number).collect(),
+            (Self::OneOrMoreNumbers, _) if items().len() == 1 => number(items()[0]),
+            (Self::Numbers | Self::OneOrMoreNumbers, _) => items().into_iter().map(number).collect(),
             (Self::OneOrMore, _) if items().len() == 1 => items()[0].into(),
             (Self::List | Self::OneOrMore, _) => items().into(),
             (Self::Text, text) => text.into(),

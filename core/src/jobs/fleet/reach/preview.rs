@@ -177,7 +177,10 @@ impl CutOffPreview<'_> {
         let mut keys = vec![format!("service: {name}")];
         keys.extend((namespace != self.subject.declaration.namespace).then(|| format!("namespace: {namespace}")));
         keys.extend(
-            found.port.filter(|port| *port != self.subject.profile().service_port).map(|it| format!("port: {it}")),
+            found
+                .port
+                .filter(|port| *port != self.subject.profile().service_port.first())
+                .map(|it| format!("port: {it}")),
         );
         let is_taken = self.subject.declaration.reach.tools.contains_key(name);
         let suffix = found.port.filter(|_| is_taken).map_or(String::new(), |port| format!("-{port}"));

@@ -306,7 +306,7 @@ fn a_missing_or_bad_profile_never_means_the_defaults() {
     for map in [None, Some(&json!({})), Some(&bad)] {
         assert_eq!(choose_profile(map, None).profile, None);
         let choice = choose_profile(map, Some("servicePort: 81"));
-        assert_eq!((choice.profile.unwrap().0.service_port, choice.complaint.is_some()), (81, true));
+        assert_eq!((choice.profile.unwrap().0.service_port.first(), choice.complaint.is_some()), (81, true));
     }
 }
 
