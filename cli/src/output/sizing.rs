@@ -58,7 +58,8 @@ fn row(advice: &Advice) -> [Cell; 10] {
     let [hours, cpu, memory, throttled, kills] =
         figures.map_or_else(|| std::array::from_fn(|_| Cell::none()), |figures| figures.map(Cell::number));
     let headroom = advice.fit.as_ref().map_or_else(Cell::none, |fit| {
-        Cell::number(format!("{}%/{}%", fit.cpu_headroom_percent, fit.memory_headroom_percent))
+        let cpu = fit.cpu_headroom_percent.map_or("-".into(), |percent| format!("{percent}%"));
+        Cell::number(format!("{cpu}/{}%", fit.memory_headroom_percent))
     });
     let name = Cell::text(format!("{}/{}", advice.namespace, advice.name));
     [

@@ -213,6 +213,19 @@ impl Project {
 }
 
 #[test]
+fn a_platform_without_cpu_limits_is_advised_none() {
+    let pods =
+        [pod("fits", 0.2, 400.0), pod("large", 0.7, 1500.0)].map(|pod| Pod { cpu_limit: None, throttled: None, ..pod });
+    let Some(server) = serving(&pods) else { return };
+    let project = Project::running(&pods);
+    let advice = project.write("plimsoll.yaml", "cpuLimit: false").advice(&server, ".");
+    let columns = "name verdict fit/size fit/limits/cpuMillicores";
+    assert_eq!(lines(&advice, columns), ["fits keep standard null", "large change heavy null"]);
+    let resources = "resources: {requests: {cpu: 700m, memory: 1536Mi}, limits: {memory: 2Gi}}";
+    assert_eq!(advice[1]["change"]["help"], format!("set `spec.size: heavy` and `spec.{resources}`"));
+}
+
+#[test]
 fn each_agent_gets_the_smallest_size_that_its_own_container_fits() {
     let pods = [
         pod("foo", 0.04, 150.0),

@@ -14,7 +14,7 @@ pub(super) static RULE: Rule = Rule {
             if_ignored: "The scheduler overfills nodes, and one agent can starve its neighbours. `512m` of memory is half a \
                 byte, in which nothing starts.",
             remedy: "`plimsoll fix --unsafe` adds the default size's amounts, and turns that `m` into `Mi`.",
-            details: "",
+            details: "With `cpuLimit: false` in the profile, an agent needs no CPU limit.",
         },
         Example::new(
             "            limits:\n              memory: 1Gi\n              cpu: 500m\n",
@@ -26,12 +26,15 @@ pub(super) static RULE: Rule = Rule {
 fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
     for (side, name) in Resources::REQUIRED {
         let field = agent.resource(side, name);
-        if !field.exists() {
+        if !field.exists() && agent.profile.wants_amount(side, name) {
             let (noun, otherwise) = match side {
                 "requests" => ("request", "the scheduler may overfill its node"),
                 _ => ("limit", "it can starve its neighbours"),
             };
-            let help = format!("set resources.{side}.{name}, or {otherwise}");
+            let mut help = format!("set resources.{side}.{name}, or {otherwise}");
+            if (side, name) == ("limits", "cpu") {
+                help += "; a platform without CPU limits has `cpuLimit: false` in its profile";
+            }
             diagnostics
                 .add(field, format!("the agent container has no {name} {noun}"), help)
                 .fix(Unsafe, || fill(agent, side, name));

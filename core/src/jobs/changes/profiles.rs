@@ -126,7 +126,7 @@ fn is_weaker(delta: &FieldDelta) -> bool {
         ["network", "allowedHosts"] => !delta.before.is_null() && allows_more_hosts(&delta.before, &delta.after),
         ["network", "identityHosts"] => gains,
         ["network", "clusterRanges"] => loses || before.is_empty(),
-        ["strictHooks"] => delta.after == false,
+        ["strictHooks" | "cpuLimit"] => delta.after == false,
         ["failureThreshold"] => delta.after.as_u64() < delta.before.as_u64(),
         _ => false,
     }

@@ -121,6 +121,8 @@ pub(in crate::jobs) struct Running {
     pub serves: bool,
     /// In millicores and bytes, in the order of `Resources::REQUIRED`.
     pub amounts: [Option<u64>; 4],
+    /// It has none, and the profile wants none.
+    pub has_no_cpu_limit: bool,
     pub sizes: Vec<(String, TraitValue)>,
     pub setting: Setting,
     /// Its files that a target which was not asked about uses too.

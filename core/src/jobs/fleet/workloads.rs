@@ -129,6 +129,7 @@ pub(super) fn describe(agent: &AgentContext<'_>, autoscaler: Option<&Object<'_>>
         container: agent.container.name().into(),
         serves: agent.kind.serves(),
         amounts: Resources::REQUIRED.map(|(side, name)| amount(name, agent.resource(side, name).text())),
+        has_no_cpu_limit: !agent.profile.cpu_limit && !agent.resource("limits", "cpu").exists(),
         sizes: agent.profile.traits.values(SIZE),
         setting,
         shared_files: Vec::new(),
@@ -201,7 +202,7 @@ pub(in crate::jobs) fn size_of(agent: &AgentContext<'_>, sizes: &[(String, Trait
         return Fact::Unknown;
     }
     let amounts = written.map(quantity::parse);
-    let fitting = sizes.iter().find(|(_, size)| size_class::distance(amounts, size) == Some(0));
+    let fitting = sizes.iter().find(|(_, size)| size_class::distance(amounts, size, agent.profile) == Some(0));
     Fact::Known(fitting.map_or("custom", |(name, _)| name).into())
 }
 

@@ -102,7 +102,7 @@ fn sidecar<'t>(agent: &AgentContext<'t>, container: Node<'t>) -> Value {
         let amounts = container.get("resources").get(side).entries();
         resources.side_mut(side).extend(amounts.map(|amount| (amount.key().into(), Quantity(amount.text().into()))));
     }
-    if resources != agent.profile.traits.sidecar_resources() {
+    if resources != agent.profile.sidecar_resources() {
         sidecar["resources"] = json!(resources);
     }
     sidecar

@@ -30,6 +30,7 @@ pub(super) fn of(agent: &AgentContext<'_>) -> Habits {
     reader.telemetry();
     reader.gateway();
     reader.serving();
+    reader.resources();
     reader.habits
 }
 
@@ -231,6 +232,14 @@ impl<'t> HabitReader<'_, 't> {
         if let Some((key, address)) = own {
             self.keeps("names.selfUrl", key);
             self.keeps("clusterDomain", url::host(address).strip_prefix(&start).unwrap_or_default());
+        }
+    }
+
+    /// An agent with no resources at all has not chosen to do without a CPU limit.
+    fn resources(&mut self) {
+        let has_limit = self.agent.resource("limits", "cpu").exists();
+        if has_limit || self.agent.resource("requests", "cpu").exists() {
+            self.habits.insert("cpuLimit", vec![has_limit.into()]);
         }
     }
 

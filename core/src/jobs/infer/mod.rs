@@ -24,7 +24,7 @@ use crate::verdict::{Fault, Verdict};
 const MAX_NAMED: usize = 30;
 
 /// The keys that are voted on, in order. Some mean something only while another key has a certain value.
-const KEYS: [(&str, Option<(&str, &str)>); 28] = [
+const KEYS: [(&str, Option<(&str, &str)>); 29] = [
     ("names.appLabel", None),
     ("names.configMap", None),
     ("names.registryUrl", None),
@@ -51,6 +51,7 @@ const KEYS: [(&str, Option<(&str, &str)>); 28] = [
     ("healthPath.readiness", None),
     ("healthPath.startup", None),
     ("servicePort", None),
+    ("cpuLimit", None),
     ("modelNameKey", None),
     ("clusterDomain", None),
 ];

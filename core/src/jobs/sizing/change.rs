@@ -18,7 +18,7 @@ pub struct SizeChange {
 pub(super) fn to(fit: &Fit, running: &Running) -> Option<SizeChange> {
     let (location, help) = match &running.setting {
         Setting::Amounts(places) => {
-            let differs = |position: &usize| running.amounts[*position] != Some(fit.amounts()[*position]);
+            let differs = |position: &usize| running.amounts[*position] != fit.amounts()[*position];
             let first = (0..places.len()).find(differs).unwrap_or(0);
             (&places[first], format!("set these amounts in its `resources`: `{}`", resources(fit)))
         }
@@ -44,9 +44,10 @@ fn resources(fit: &Fit) -> String {
     // An Agent takes a fraction only in quotes.
     let cpu =
         |millicores: u64| if millicores.is_multiple_of(1000) { cpu_text(millicores) } else { format!("{millicores}m") };
-    let [requests, limits] =
-        [fit.requests, fit.limits].map(|side| format!("{{cpu: {}, memory: {}}}", cpu(side.cpu), memory(side.memory)));
-    format!("{{requests: {requests}, limits: {limits}}}")
+    let requests = format!("cpu: {}, memory: {}", cpu(fit.requests.cpu), memory(fit.requests.memory));
+    let cpu_limit = fit.limits.cpu.map(|limit| format!("cpu: {}, ", cpu(limit))).unwrap_or_default();
+    let memory_limit = memory(fit.limits.memory.unwrap_or_default());
+    format!("{{requests: {{{requests}}}, limits: {{{cpu_limit}memory: {memory_limit}}}}}")
 }
 
 pub(super) fn side_effects(row: &Row, running: &Running, change: Option<&SizeChange>, fleet: &Fleet) -> Vec<String> {

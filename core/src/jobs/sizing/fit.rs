@@ -23,9 +23,10 @@ pub(super) type Four = [u64; 4];
 pub struct Fit {
     pub size: String,
     pub requests: Amounts<u64>,
-    pub limits: Amounts<u64>,
+    /// No CPU limit is advised where the profile wants none.
+    pub limits: Amounts<Option<u64>>,
     /// The part of each limit that the peak leaves unused.
-    pub cpu_headroom_percent: u64,
+    pub cpu_headroom_percent: Option<u64>,
     pub memory_headroom_percent: u64,
     /// Whether it needs more than the size renders to, though no more than the size's range allows.
     #[serde(skip)]
@@ -55,7 +56,13 @@ pub(super) fn needs(usage: &Usage, running: &Running, [cpu_hit, memory_hit]: [Op
             memory_text(limit)
         ));
     }
-    ([usage.p95.cpu, usage.p95.memory, cpu, memory], notes)
+    ([usage.p95.cpu, usage.p95.memory, if running.has_no_cpu_limit { 0 } else { cpu }, memory], notes)
+}
+
+/// A CPU limit that is neither there nor wanted counts as 0, which is also what the agent [`needs`] of it.
+fn own_amounts(running: &Running) -> [Option<u64>; 4] {
+    let [cpu, memory, most_cpu, most_memory] = running.amounts;
+    [cpu, memory, if running.has_no_cpu_limit { Some(0) } else { most_cpu }, most_memory]
 }
 
 fn with_margin(peak: u64) -> u64 {
@@ -64,14 +71,14 @@ fn with_margin(peak: u64) -> u64 {
 
 /// Whether the amounts that it has are enough.
 pub(super) fn covers(running: &Running, needs: Four) -> bool {
-    running.amounts.iter().zip(needs).all(|(own, need)| own.is_some_and(|own| own >= need))
+    own_amounts(running).iter().zip(needs).all(|(own, need)| own.is_some_and(|own| own >= need))
 }
 
 /// What it needs, and no less of anything than it has. `None` unless it needs more of something, or if an amount is not set:
 /// any size would then limit what has no limit.
 pub(super) fn only_growth(running: &Running, needs: Four) -> Option<Four> {
     let mut raised = needs;
-    for (need, own) in raised.iter_mut().zip(running.amounts) {
+    for (need, own) in raised.iter_mut().zip(own_amounts(running)) {
         *need = own?.max(*need);
     }
     (!covers(running, needs)).then_some(raised)
@@ -88,7 +95,7 @@ pub(super) fn smallest(needs: Four, usage: &Usage, row: &Row, running: &Running)
     let (name, amounts, low) = fitting.min_by_key(|&(name, [cpu, memory, most_cpu, most_memory], _)| {
         (memory, cpu, most_memory, most_cpu, row.size.known() != Some(name))
     })?;
-    Some(Fit { is_raised: amounts != low, ..Fit::new(name.clone(), amounts, usage) })
+    Some(Fit { is_raised: amounts != low, ..Fit::new(name.clone(), amounts, running, usage) })
 }
 
 /// What a size brings beside CPU and memory, such as a GPU. That is neither given nor taken away.
@@ -127,27 +134,31 @@ fn least_within(needs: Four, low: Four, high: Four) -> Option<Four> {
 /// "requests of 250m and 512Mi, and limits of 500m and 1Gi"
 pub(super) fn describe([cpu, memory, most_cpu, most_memory]: Four) -> String {
     let pair = |cpu, memory| format!("{} and {}", cpu_text(cpu), memory_text(memory));
-    format!("requests of {}, and limits of {}", pair(cpu, memory), pair(most_cpu, most_memory))
+    match most_cpu {
+        0 => format!("requests of {}, and a limit of {}", pair(cpu, memory), memory_text(most_memory)),
+        _ => format!("requests of {}, and limits of {}", pair(cpu, memory), pair(most_cpu, most_memory)),
+    }
 }
 
 impl Fit {
-    fn new(size: String, [cpu, memory, most_cpu, most_memory]: Four, usage: &Usage) -> Self {
+    fn new(size: String, [cpu, memory, most_cpu, most_memory]: Four, running: &Running, usage: &Usage) -> Self {
+        let most_cpu = (!running.has_no_cpu_limit).then_some(most_cpu);
         let headroom = |peak: u64, limit: u64| limit.saturating_sub(peak).saturating_mul(100) / limit.max(1);
         Self {
             size,
             requests: Amounts { cpu, memory },
-            limits: Amounts { cpu: most_cpu, memory: most_memory },
-            cpu_headroom_percent: headroom(usage.peak.cpu, most_cpu),
+            limits: Amounts { cpu: most_cpu, memory: Some(most_memory) },
+            cpu_headroom_percent: most_cpu.map(|limit| headroom(usage.peak.cpu, limit)),
             memory_headroom_percent: headroom(usage.peak.memory, most_memory),
             is_raised: false,
         }
     }
 
     pub(super) fn with_own_amounts(self, running: &Running, usage: &Usage) -> Self {
-        Self::new(self.size, running.amounts.map(Option::unwrap_or_default), usage)
+        Self::new(self.size, running.amounts.map(Option::unwrap_or_default), running, usage)
     }
 
-    pub(super) fn amounts(&self) -> Four {
-        [self.requests.cpu, self.requests.memory, self.limits.cpu, self.limits.memory]
+    pub(super) fn amounts(&self) -> [Option<u64>; 4] {
+        [Some(self.requests.cpu), Some(self.requests.memory), self.limits.cpu, self.limits.memory]
     }
 }

@@ -87,7 +87,7 @@ pub struct Resources {
 }
 
 impl Resources {
-    /// The four amounts that every agent states.
+    /// The four amounts that an agent states, unless the profile wants no CPU limit.
     pub(crate) const REQUIRED: [(&str, &str); 4] =
         [("requests", "cpu"), ("requests", "memory"), ("limits", "cpu"), ("limits", "memory")];
 

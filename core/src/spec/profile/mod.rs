@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::standard::NO_REGISTRY;
-use super::{Identity, Language, PartialSpec, Secrets, Telemetry};
+use super::{Identity, Language, PartialSpec, Resources, Secrets, Telemetry};
 use crate::k8s::KubernetesVersion;
 use crate::syntax::glob;
 
@@ -149,6 +149,8 @@ pub struct Profile {
     pub health_path: HealthPath,
     /// The lowest `failureThreshold` for a probe.
     pub failure_threshold: u32,
+    /// Whether an agent needs a CPU limit. With `false`, one is generated only for an Agent that states it.
+    pub cpu_limit: bool,
     /// For `csi`: where the secrets are mounted.
     pub secret_mount_path: String,
     /// The generated `OTEL_METRIC_EXPORT_INTERVAL`, in milliseconds.
@@ -250,6 +252,7 @@ impl Default for Profile {
             service_port: ServicePorts::One(80),
             health_path: HealthPath::default(),
             failure_threshold: 3,
+            cpu_limit: true,
             secret_mount_path: "/mnt/secrets-store".into(),
             metric_export_interval: 15_000,
             identity: Identity::default(),
@@ -326,6 +329,22 @@ impl Profile {
             Some(patterns) => patterns.iter().any(|pattern| glob(pattern, user)),
             None => TRUSTED_CONTROLLERS.contains(&user),
         }
+    }
+
+    /// Whether an agent must state this one of [`Resources::REQUIRED`].
+    pub(crate) fn wants_amount(&self, side: &str, name: &str) -> bool {
+        self.cpu_limit || (side, name) != ("limits", "cpu")
+    }
+
+    /// What a container gets of the resources that a trait has.
+    pub(crate) fn wanted_of(&self, mut resources: Resources) -> Resources {
+        resources.limits.retain(|name, _| self.wants_amount("limits", name));
+        resources
+    }
+
+    /// The resources of a sidecar that names none.
+    pub(crate) fn sidecar_resources(&self) -> Resources {
+        self.wanted_of(self.traits.value(SIZE, "small").unwrap_or_default().resources)
     }
 
     pub(crate) fn default_image(&self, name: &str) -> String {

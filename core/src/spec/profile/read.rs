@@ -51,6 +51,7 @@ from_fields!(Profile {
     "servicePort" => service_port,
     "healthPath" => health_path,
     "failureThreshold" => failure_threshold,
+    "cpuLimit" => cpu_limit,
     "secretMountPath" => secret_mount_path,
     "metricExportInterval" => metric_export_interval,
     "identity" => identity,

@@ -146,11 +146,6 @@ impl Traits {
         })
     }
 
-    /// The resources of a sidecar that names none.
-    pub(crate) fn sidecar_resources(&self) -> Resources {
-        self.value(SIZE, "small").unwrap_or_default().resources
-    }
-
     /// The resources of the default size.
     pub(crate) fn default_resources(&self) -> Resources {
         self.value(SIZE, default_value(SIZE)).unwrap_or_default().resources

@@ -26,11 +26,8 @@ fn container(sidecar: &Sidecar, agent: &ResolvedAgent<'_>) -> Value {
             container[key] = list;
         }
     }
-    container["resources"] = if sidecar.resources.is_empty() {
-        json!(agent.profile.traits.sidecar_resources())
-    } else {
-        json!(sidecar.resources)
-    };
+    container["resources"] =
+        if sidecar.resources.is_empty() { json!(agent.profile.sidecar_resources()) } else { json!(sidecar.resources) };
     // An init container that is always restarted runs beside the others, and is stopped when they end. So the Job does too.
     if agent.port.is_none() {
         container["restartPolicy"] = "Always".into();
