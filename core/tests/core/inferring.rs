@@ -84,6 +84,37 @@ fn each_value_has_its_count_and_the_agent_that_differs_is_found() {
 }
 
 #[test]
+fn a_fleet_without_cpu_limits_is_not_asked_for_them() {
+    let mut sources = fleet("cpuLimit: false", "agents", &["a", "b"]);
+    sources.extend(fleet("", "agents", &["c"]));
+    assert!(inferred(&sources).contains("cpuLimit: false # 2 of 3"), "{}", inferred(&sources));
+}
+
+#[test]
+fn one_stored_secret_an_agent_becomes_the_rule() {
+    let one_by_one = fleet(crate::fleet_habits::ONE_SECRET_EACH, "agents", &["intake", "writer", "router"]);
+    let in_bulk = |source: &Source| {
+        let name = source.name.trim_start_matches("agents/").trim_end_matches(".yaml");
+        let text =
+            source.text.replace("  data:\n", &format!("  dataFrom: [{{extract: {{key: ai/{name}}}}}]\n  data:\n"));
+        Source::new(&source.name, text.replace("property: token", "version: token"))
+    };
+    for sources in [one_by_one.iter().map(in_bulk).collect(), one_by_one] {
+        let sources = edited(sources, 1, "key: ai/intake", "key: ai/writer");
+        assert!(inferred(&sources).contains("path: \"ai/{name}\" # 2 of 3"), "{}", inferred(&sources));
+        assert!(broken_in(&sources, &inferred(&sources)).contains(&"secret-source"));
+    }
+}
+
+#[test]
+fn a_key_that_each_namespace_sets_is_not_said_to_be_left_out() {
+    let in_namespace =
+        |name: &str| fleet(&IRSA.replace("role/agent-", &format!("role/{name}-")), name, &["intake", "writer"]);
+    let text = inferred(&[in_namespace("dev"), in_namespace("prod")].concat());
+    assert!(text.contains("role/dev-{name}") && !text.contains("identity.role is left out"), "{text}");
+}
+
+#[test]
 fn a_tie_is_never_guessed() {
     let sources = fleet("serviceAccount: one", "agents", &["a", "b", "c", "d"]);
     let text = inferred(&edited(sources, 2, "serviceAccountName: one", "serviceAccountName: two"));

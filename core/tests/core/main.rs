@@ -13,6 +13,7 @@ mod environments;
 mod examples;
 mod false_spaces;
 mod fixing;
+mod fleet_habits;
 mod importing;
 mod inferring;
 mod installing;

@@ -134,14 +134,19 @@ impl<'t> HabitReader<'_, 't> {
         }
     }
 
-    /// The form of the names in the store, with `{key}` for a key that the agent reads.
+    /// The form of the names in the store: with `{key}` for a key that the agent gets, or whole if one name has all its keys.
     fn path(&mut self, origin: &Object<'t>, secrets: Value) {
         let Ok(profile) = serde_json::from_value::<Profile>(json!({"secrets": secrets})) else { return };
-        let keys: Vec<_> = self.agent.secret_uses.iter().map(|used| used.reference.get("key").text()).collect();
-        for (_, name) in profile.secrets.source().remote_names(origin.root, &profile) {
-            let start = keys.iter().filter(|key| !key.is_empty()).find_map(|key| name.strip_suffix(key));
+        let asked = self.agent.secret_uses.iter().map(|used| used.reference.get("key"));
+        let fetched = origin.root.at("spec.data").items().map(|entry| entry.get("secretKey"));
+        let keys: Vec<_> = asked.chain(fetched).map(|key| key.text()).filter(|key| !key.is_empty()).collect();
+        for (field, name) in profile.secrets.source().remote_names(origin.root, &profile) {
             self.habits.entry("secrets.path").or_default();
-            self.keeps_name("secrets.path", &start.map(|start| format!("{start}{{key}}")).unwrap_or_default());
+            if field.parent().key() == "extract" || field.parent().get("property").exists() {
+                self.placeholders.patterns_for(name).iter().for_each(|pattern| self.keeps("secrets.path", pattern));
+            } else if let Some(start) = keys.iter().find_map(|key| name.strip_suffix(key)) {
+                self.keeps_name("secrets.path", &format!("{start}{{key}}"));
+            }
         }
     }
 

@@ -82,6 +82,11 @@ pub fn infer_profile(verdict: &Verdict, all: bool) -> Option<String> {
     let applies = |sheet: &Sheet, condition: Option<(&str, &str)>| {
         condition.is_none_or(|(key, value)| sheet.get(key).is_some_and(|chosen| chosen == value))
     };
+    let is_settled_in_homes = |key: &str| {
+        let has_winner = |(_, agents): &(_, Vec<&Sighting>)| Vote::among(agents, key).winner().is_some();
+        let at_home: usize = homes.iter().map(|(_, agents)| agents.len()).sum();
+        may_differ(key) && at_home == agents.len() && homes.iter().all(has_winner)
+    };
     for (key, condition) in KEYS {
         let vote = Vote::among(&agents, key);
         match key {
@@ -94,6 +99,7 @@ pub fn infer_profile(verdict: &Verdict, all: bool) -> Option<String> {
             {
                 sheet.set(key, both, "each agent uses one of the two");
             }
+            _ if vote.winner().is_none() && is_settled_in_homes(key) => {}
             _ => sheet.record(key, &vote),
         }
     }

@@ -82,7 +82,9 @@ impl SecretSource for ExternalSecrets {
 
     fn check(&self, profile: &Profile, errors: &mut FieldErrors) {
         errors.require_each("secrets.store", profile.secrets.store.as_slice(), STORE);
-        profile.secrets.require_key_in_path(errors);
+        if !profile.secrets.has_one_secret_an_agent() {
+            profile.secrets.require_key_in_path(errors);
+        }
     }
 
     fn notes(&self) -> RuleNotes {
@@ -101,7 +103,13 @@ impl SecretWriter for ExternalSecrets {
     fn spec(&self, request: &SecretRequest<'_>) -> Result<Value, String> {
         let store = request.profile.secrets.store.as_ref().and_then(|store| store.split_once('/'));
         let (kind, name) = store.ok_or("the profile has no `secrets.store`")?;
-        let entry = |key: &&str| json!({"secretKey": key, "remoteRef": {"key": request.remote_name(key)}});
+        let entry = |key: &&str| {
+            let mut reference = json!({"key": request.remote_name(key)});
+            if request.profile.secrets.has_one_secret_an_agent() {
+                reference["property"] = json!(key);
+            }
+            json!({"secretKey": key, "remoteRef": reference})
+        };
         Ok(json!({
             "refreshInterval": "1h",
             "secretStoreRef": {"kind": kind, "name": name},
@@ -113,7 +121,11 @@ impl SecretWriter for ExternalSecrets {
     fn prerequisites(&self, request: &SecretRequest<'_>) -> Vec<Prerequisite> {
         let store =
             request.profile.secrets.store.as_ref().map_or("the secret store".into(), |store| format!("`{store}`"));
-        let in_store = |key: &&str| Prerequisite::new(format!("the secret `{}` in {store}", request.remote_name(key)));
+        let in_store = |key: &&str| {
+            let secret = format!("the secret `{}` in {store}", request.remote_name(key));
+            let is_property = request.profile.secrets.has_one_secret_an_agent();
+            Prerequisite::new(if is_property { format!("the key `{key}` of {secret}") } else { secret })
+        };
         request.keys.iter().map(in_store).collect()
     }
 }

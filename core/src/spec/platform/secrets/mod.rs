@@ -228,6 +228,11 @@ impl Secrets {
         self.path.as_ref().is_none_or(|path| glob(&agent.fill(path).replace(KEY, "?*"), name) && !name.contains("/../"))
     }
 
+    /// Whether `path` gives each agent one secret in the store, which holds all its keys.
+    fn has_one_secret_an_agent(&self) -> bool {
+        self.path.as_deref().is_some_and(|path| pattern::is_per_agent(path) && !path.contains(KEY))
+    }
+
     fn require_key_in_path(&self, errors: &mut FieldErrors) {
         let holds = self.path.as_ref().is_none_or(|path| path.contains(KEY));
         errors.require(holds, "secrets.path", "gives every key the same value", "put `{key}` in it");
