@@ -90,7 +90,10 @@ fn completed(
     if let Some(file) = profile {
         options.profile = ProfileChoice::File(profiles::named(file, here)?);
     }
-    (options.check, options.stream_folder) = (inputs.options(), with_slashes(here).trim_end_matches('/').into());
+    let targets_keep_namespace = options.check.targets_keep_namespace;
+    options.check = inputs.options();
+    options.check.targets_keep_namespace = targets_keep_namespace;
+    options.stream_folder = with_slashes(here).trim_end_matches('/').into();
     Ok(options)
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use plimsoll_core::drift::{DriftScope, Intended};
 use plimsoll_core::one_line;
+use plimsoll_core::session::SessionOptions;
 
 use crate::args::{Diff, Inputs};
 use crate::exit::Exit;
@@ -16,7 +17,10 @@ use crate::{output, session};
 pub fn run(args: &Diff, profile: Option<&Path>) -> Result<Exit> {
     let inputs = Inputs { paths: paths(args)?, ..args.inputs.clone() };
     let kubectl = Kubectl::connect(&args.cluster)?;
-    let verdict = session::open(&inputs, &args.building, profile)?.0.judge()?;
+    let mut options = SessionOptions { build: args.building.options(), ..SessionOptions::default() };
+    // Here `--namespace` picks among the targets, so it must not move them.
+    options.check.targets_keep_namespace = true;
+    let verdict = session::open_with(&inputs, profile, options)?.0.judge()?;
     let is_partial = inputs.paths != [Path::new(".")] || !inputs.selection.exclude.is_empty();
     let scope =
         DriftScope { environments: args.environment.clone(), namespace: inputs.selection.namespace, is_partial };

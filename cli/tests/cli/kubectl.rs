@@ -38,6 +38,20 @@ fn every_request_is_a_get_in_the_context_that_was_found() {
 }
 
 #[test]
+fn a_namespace_picks_among_the_applications_and_moves_none() {
+    let project = crate::gitops!();
+    let application = project.read(crate::gitops::ARGO_HELM);
+    project.remove("clusters").remove("decomposer").write("prod.yaml", &application);
+    project
+        .write("dev.yaml", &application.replace("prod", "dev").replace("namespace: agents", "namespace: agents-dev"));
+    project.write("bin/kubectl", &format!("#!/bin/sh\n{CONTEXT}\n{EMPTY_CLUSTER}\n"));
+    fs::set_permissions(project.path("bin/kubectl"), fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    let ran = Project::finish(project.command("diff --live --namespace agents-dev").env("PATH", path), "");
+    assert!(ran.code == 0 && ran.err.contains("looked for 1 agent"), "{}", ran.err);
+}
+
+#[test]
 fn no_kubectl_is_said_plainly() {
     let project = Project::new();
     let ran = Project::finish(project.command("report --live").env("PATH", project.path("k8s")), "");

@@ -76,11 +76,10 @@ pub(super) fn clusters(targets: &[Target], store: &Store) -> Vec<ClusterTargets>
 }
 
 impl TargetNetwork {
-    /// `namespace` is the user's own, for objects that name none.
-    fn read(position: usize, target: &Target, namespace: Option<&str>, store: &Store) -> Option<Self> {
+    fn read(position: usize, target: &Target, given: &CheckOptions, store: &Store) -> Option<Self> {
         let (output, profile) = (target.output()?, store.profile(&target.folder).ok()?);
         let members = output.files.iter().map(|file| Member { file: file.clone(), role: Role::Named }).collect();
-        let options = target.options(&CheckOptions { namespace: namespace.map(Into::into), ..CheckOptions::default() });
+        let options = CheckOptions { namespace: target.options(given).namespace, ..CheckOptions::default() };
         let unit = Unit { members, profile: profile.clone(), options, origin: Origin::Target(position) };
         unit.with_objects(|files| {
             // No other target is as near as the target itself, even if it is built from the same folder.
@@ -113,10 +112,10 @@ impl TargetNetwork {
 
 impl TargetNetworks {
     /// Reads the cluster's targets that have been built since the last time.
-    pub fn read(&mut self, cluster: &ClusterTargets, targets: &[Target], namespace: Option<&str>, store: &Store) {
+    pub fn read(&mut self, cluster: &ClusterTargets, targets: &[Target], given: &CheckOptions, store: &Store) {
         let fresh = cluster.positions.iter().copied().filter(|position| !self.0.contains_key(position));
         let read = map_each(fresh, |position| {
-            Some((position, TargetNetwork::read(position, &targets[position], namespace, store)?))
+            Some((position, TargetNetwork::read(position, &targets[position], given, store)?))
         });
         self.0.extend(read.into_iter().flatten());
     }
@@ -132,10 +131,10 @@ impl TargetNetworks {
     }
 
     /// Gives each target what its verdict on the network needs of others. One that goes to several clusters borrows from all.
-    pub fn lend(&mut self, targets: &mut [Target], namespace: Option<&str>, store: &Store) {
+    pub fn lend(&mut self, targets: &mut [Target], given: &CheckOptions, store: &Store) {
         let mut loans = BTreeMap::new();
         for cluster in clusters(targets, store) {
-            self.read(&cluster, targets, namespace, store);
+            self.read(&cluster, targets, given, store);
             let topology = self.topology(&cluster);
             for reliance in reliances(&topology, &|position| &self.0[&position].profile) {
                 let borrower = PartObject::of(reliance.of).part;

@@ -8,6 +8,7 @@ use super::{BuildState, Builds, IsUnchanged, Target, candidates, helmfile, is_ma
 use crate::parallel::map_each;
 use crate::store::selection::{is_helmfile, is_template_by_name};
 use crate::store::{Interest, Source, Store, StoredFile, is_profile, paths};
+use crate::unit::CheckOptions;
 
 #[derive(Clone, Debug, Default)]
 pub struct BuildOptions {
@@ -31,12 +32,12 @@ pub(crate) fn may_define_target(source: &Source) -> bool {
         || ["toolkit.fluxcd.io", ARGO].into_iter().any(mentions)
 }
 
-/// `starts` are the files for which [`may_define_target`] holds. `namespace` is for objects that name none.
+/// `starts` are the files for which [`may_define_target`] holds.
 pub(crate) fn discover(
     store: &Store,
     starts: &[String],
     options: &BuildOptions,
-    namespace: Option<&str>,
+    check: &CheckOptions,
     builds: &Builds,
     is_unchanged: &IsUnchanged,
 ) -> Vec<Target> {
@@ -46,7 +47,7 @@ pub(crate) fn discover(
     let (profiles, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|path| is_profile(path));
     let (helmfiles, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|path| is_helmfile(path));
     let declared = map_each(&others, |path| store.documents(path)).concat();
-    let mut search = Search::new(store, options, namespace, builds, is_unchanged, declared);
+    let mut search = Search::new(store, options, check, builds, is_unchanged, declared);
 
     let candidates = candidates::all(&markers, &mut search.loader);
     let included: HashSet<_> = candidates.iter().flat_map(|target| &target.inputs.used).cloned().collect();

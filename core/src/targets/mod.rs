@@ -342,7 +342,9 @@ impl Target {
 
     /// What its output is read with.
     pub fn options(&self, given: &CheckOptions) -> CheckOptions {
-        CheckOptions { namespace: given.namespace.clone().or_else(|| self.default_namespace()), ..given.clone() }
+        let (own, users) = (self.default_namespace(), given.namespace.clone());
+        let namespace = if given.targets_keep_namespace { own.or(users) } else { users.or(own) };
+        CheckOptions { namespace, ..given.clone() }
     }
 
     /// The namespace of built objects that name none.

@@ -22,6 +22,7 @@ use crate::store::{Interest, Store, hash, paths};
 
 /// How long a chain of targets that define one another may be.
 const MAX_DEPTH: usize = 8;
+use crate::unit::CheckOptions;
 
 pub(super) struct Search<'a> {
     pub loader: Loader<'a>,
@@ -29,7 +30,7 @@ pub(super) struct Search<'a> {
     /// One for each target.
     keys: Vec<TargetKey>,
     options: &'a BuildOptions,
-    namespace: Option<&'a str>,
+    check: &'a CheckOptions,
     builds: &'a Builds,
     is_unchanged: &'a IsUnchanged,
     sieve: Sieve<'a>,
@@ -52,26 +53,15 @@ impl<'a> Search<'a> {
     pub fn new(
         store: &'a Store,
         options: &'a BuildOptions,
-        namespace: Option<&'a str>,
+        check: &'a CheckOptions,
         builds: &'a Builds,
         is_unchanged: &'a IsUnchanged,
         declared: Vec<NodeRef>,
     ) -> Self {
-        let (loader, sieve) = (Loader::new(store, options.allow_remote), Sieve::new(store, options, namespace));
+        let loader = Loader::new(store, options.allow_remote);
+        let sieve = Sieve::new(store, options, check.namespace.as_deref());
         let (targets, keys, deployed, read_folders) = Default::default();
-        Self {
-            loader,
-            targets,
-            keys,
-            options,
-            namespace,
-            builds,
-            is_unchanged,
-            sieve,
-            declared,
-            deployed,
-            read_folders,
-        }
+        Self { loader, targets, keys, options, check, builds, is_unchanged, sieve, declared, deployed, read_folders }
     }
 
     /// Those of some candidates that no target so far deploys.
@@ -215,7 +205,7 @@ impl<'a> Search<'a> {
     /// That of its objects that name none.
     fn namespace_of(&self, target: &Target) -> String {
         let home = || self.loader.store.profile(&target.folder).unwrap_or_default().namespace.clone();
-        self.namespace.map(Into::into).or_else(|| target.default_namespace()).unwrap_or_else(home)
+        target.options(self.check).namespace.unwrap_or_else(home)
     }
 
     fn needs_build(&mut self, position: usize) -> bool {
@@ -338,7 +328,7 @@ impl<'a> Search<'a> {
             let mut due = BTreeSet::new();
             for cluster in connections::clusters(&self.targets, store) {
                 if cluster.positions.iter().any(|&position| self.targets[position].is_passed_over()) {
-                    networks.read(&cluster, &self.targets, self.namespace, store);
+                    networks.read(&cluster, &self.targets, self.check, store);
                     due.extend(peers::needed(&cluster, &self.targets, networks, store));
                 }
             }
@@ -360,7 +350,7 @@ impl<'a> Search<'a> {
         duplicates::mark(&mut self.targets, &self.keys, store);
         let namespaces: Vec<_> = self.targets.iter().map(|target| self.namespace_of(target)).collect();
         loans::lend(&mut self.targets, &namespaces, store);
-        networks.lend(&mut self.targets, self.namespace, store);
+        networks.lend(&mut self.targets, self.check, store);
         for pending in self.as_written(excluded) {
             let targets = self.targets_of(&pending);
             self.targets.extend(targets);

@@ -23,6 +23,8 @@ use crate::store::{Parses, Role, Source, StoredFile};
 pub struct CheckOptions {
     /// The namespace of objects that name none.
     pub namespace: Option<String>,
+    /// A target's own namespace, such as an Application's destination, goes before `namespace`.
+    pub targets_keep_namespace: bool,
     /// Takes every workload for an agent.
     pub all: bool,
     /// The date in UTC, as `2030-01-31`. Without it, `waiver-expired` is not judged.

@@ -117,7 +117,7 @@ impl Checkout {
             &self.store_of_targets(),
             &self.listing.starts,
             &self.build,
-            self.check.namespace.as_deref(),
+            &self.check,
             &self.builds,
             &*self.is_unchanged,
         )
