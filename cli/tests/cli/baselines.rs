@@ -117,3 +117,25 @@ fn a_target_that_was_not_asked_about_has_not_moved() {
     let code = |path: &str| project.run(&format!("{WITH_BASELINE} {path}")).code;
     assert_eq!([code("decomposer/dev"), code("decomposer/prod")], [0, 1]);
 }
+
+#[test]
+fn a_file_with_no_namespace_stays_excused_when_the_profiles_namespace_changes() {
+    let project = gitops!();
+    project.edit(VALUES, "threshold: 3", "threshold: 1").write("plimsoll.yaml", "rules: {probe-threshold: error}");
+    record(&project);
+    project.append("plimsoll.yaml", "\nnamespace: elsewhere\nnamespaces: {agents: {}}");
+    let (without, with) = (project.rules("."), project.rules("--baseline known.baseline"));
+    assert!(without.contains(&"probe-threshold".into()) && !with.contains(&"probe-threshold".into()), "{with:?}");
+}
+
+#[test]
+fn an_agent_that_is_moved_to_another_namespace_is_not_excused() {
+    for (namespace, is_excused) in [("", true), ("  namespace: ai\n", false)] {
+        let project = Project::new();
+        project.edit(WORKLOAD, "agents-sa", "default");
+        record(&project);
+        project.write(WORKLOAD, &project.read(WORKLOAD).replace("  namespace: agents\n", namespace));
+        project.write("plimsoll.yaml", "namespace: ai");
+        assert_eq!(project.rules("--baseline known.baseline").contains(&"service-account".into()), !is_excused);
+    }
+}

@@ -63,8 +63,20 @@ fn identity(rule: &str, [kind, namespace, name]: [&str; 3], path: &Path, part: &
     format!("{rule}\n{kind}/{namespace}/{name}\n{path:#}\n{part}")
 }
 
-pub(crate) fn fingerprint(rule: &str, object: &ObjectName, path: &Path, part: &str) -> String {
-    digest(&identity(rule, [&object.kind, &object.namespace, &object.name], path, part))
+/// All of a fingerprint but the namespace.
+#[derive(Clone)]
+pub(crate) struct Unplaced {
+    pub rule: &'static str,
+    pub kind: String,
+    pub name: String,
+    pub anchor: Path,
+    pub part: String,
+}
+
+impl Unplaced {
+    pub fn fingerprint_in(&self, namespace: &str) -> String {
+        digest(&identity(self.rule, [&self.kind, namespace, &self.name], &self.anchor, &self.part))
+    }
 }
 
 impl Assessment<'_> {
@@ -80,6 +92,17 @@ impl Assessment<'_> {
     fn identity_by(&self, stem: fn(&str) -> &str) -> String {
         let Object { kind_name, namespace, name, .. } = self.object;
         identity(self.rule, [kind_name, namespace, stem(name)], &self.anchor(), stem(&self.diagnostic.part))
+    }
+
+    /// `None` unless its object's namespace is only assumed.
+    pub fn unplaced(&self) -> Option<Unplaced> {
+        self.object.namespace_assumed.then(|| Unplaced {
+            rule: self.rule,
+            kind: self.object.kind_name.into(),
+            name: self.object.name.into(),
+            anchor: self.anchor(),
+            part: self.diagnostic.part.clone(),
+        })
     }
 
     /// The path that goes into its fingerprint.

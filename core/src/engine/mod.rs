@@ -11,7 +11,7 @@ mod unknowns;
 mod waivers;
 
 pub(crate) use evaluation::{Assessment, Assessments, Disposition, Evaluation};
-pub(crate) use finding::fingerprint;
+pub(crate) use finding::Unplaced;
 pub use finding::{Finding, ObjectName, Related};
 pub(crate) use rule_set::{RuleSet, severity_under};
 pub(crate) use unknowns::NEVER_FIXED;

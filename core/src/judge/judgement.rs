@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use super::rendered::{RenderedAgent, Sketch};
-use crate::engine::{Assessment, Assessments, Disposition, Finding, ObjectName};
+use crate::engine::{Assessment, Assessments, Disposition, Finding, ObjectName, Unplaced};
 use crate::k8s::Kind;
 use crate::model::{Object, Workload};
 use crate::store::FileId;
@@ -31,6 +31,7 @@ pub(crate) struct Found {
     pub path: Path,
     /// The offending part of what is there.
     pub part: String,
+    pub unplaced: Option<Unplaced>,
     pub plan: Plan,
     pub file: FileId,
     pub object: Option<usize>,
@@ -123,8 +124,19 @@ impl Clue {
 
 impl Found {
     pub(super) fn in_file(finding: Finding, file: FileId) -> Self {
-        let (path, part, agents) = Default::default();
-        Self { finding, is_waived: false, path, part, plan: Plan::Nothing, file, object: None, agents, clue: None }
+        let (path, part, unplaced, agents) = Default::default();
+        Self {
+            finding,
+            is_waived: false,
+            path,
+            part,
+            unplaced,
+            plan: Plan::Nothing,
+            file,
+            object: None,
+            agents,
+            clue: None,
+        }
     }
 
     fn of<'t>(files: &FileResolver<'t>, assessments: &Assessments<'t>, found: &Assessment<'t>) -> Self {
@@ -134,6 +146,7 @@ impl Found {
             is_waived: found.status == Disposition::Waived,
             path: found.path(),
             part: found.diagnostic.part.clone(),
+            unplaced: found.unplaced(),
             plan: Plan::of(files, assessments, &found.diagnostic),
             file: files.file_of(found.object).stored.id,
             object: Some(found.object.id),

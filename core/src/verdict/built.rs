@@ -6,7 +6,7 @@ use super::chart_secrets::{self, SecretOrigin};
 use super::suspicion::text_of;
 use super::target_findings::TargetFindings;
 use super::{JudgedAgent, Masks, ObjectId, Occurrence, Remedy, Ruling, doubts, masking};
-use crate::engine::{Finding, ObjectName, RuleSet, fingerprint};
+use crate::engine::{Finding, RuleSet, Unplaced};
 use crate::judge::{Address, Clue, Found, Judgement, Plan, judge};
 use crate::k8s::items;
 use crate::model::{Object, Workload, may_deploy_agent};
@@ -122,7 +122,7 @@ impl BuiltUnit<'_> {
     }
 
     fn add(&self, found: Found, ruling: &mut Ruling) {
-        let Found { mut finding, is_waived, plan, part, file, object, agents, clue, .. } = found;
+        let Found { mut finding, is_waived, mut unplaced, plan, part, file, object, agents, clue, .. } = found;
         let hint = Hint { given: clue.iter().flat_map(|clue| clue.given.clone()).collect(), part, beside: None };
         let traced = clue.as_ref().and_then(|clue| self.trace(&clue.address, &hint));
         let Some(place) = traced.or_else(|| self.tracer.place_of(self.target)) else { return };
@@ -134,8 +134,12 @@ impl BuiltUnit<'_> {
         if self.tracer.interest(&place) == Interest::Excluded {
             return;
         }
-        if let Some((clue, document)) = clue.as_ref().and_then(|clue| Some((clue, self.document_at(&clue.address)?))) {
-            self.keep_fingerprint(&mut finding, document, &clue.address.at, &clue.anchor, &hint.part);
+        // A fault has one fingerprint in every target: the one that it has where it is written.
+        if let Some((written, namespace)) =
+            clue.as_ref().and_then(|clue| self.as_written(finding.rule, clue, &hint.part))
+        {
+            finding.fingerprint = written.fingerprint_in(namespace.as_ref().unwrap_or(&self.unit.profile.namespace));
+            unplaced = namespace.is_none().then_some(written);
         }
         let related = clue.as_ref().and_then(|clue| self.trace(clue.related.as_ref()?, &Hint::default()));
         let is_borrowed = |address: &Address| self.target.is_borrowed(address.member);
@@ -164,6 +168,7 @@ impl BuiltUnit<'_> {
         ruling.occurrences.push(Occurrence {
             finding,
             is_waived,
+            unplaced,
             target: ruling.target,
             file: Some(file),
             object,
@@ -216,17 +221,14 @@ impl BuiltUnit<'_> {
         })
     }
 
-    /// A fault has one fingerprint in every target: the one that it has where it is written.
-    fn keep_fingerprint(&self, finding: &mut Finding, document: &NodeRef, at: &Path, anchor: &Path, part: &str) {
-        let field = document.node().nearest(at);
-        let object = items(document.node()).into_iter().find(|item| item.root.contains(&field));
-        let Some((name, namespace)) = object.and_then(|item| self.tracer.written_name(document, item.root)) else {
-            return;
-        };
-        let assumed = self.given.namespace.as_ref().unwrap_or(&self.unit.profile.namespace);
-        let namespace = if namespace.is_empty() { assumed.clone() } else { namespace };
-        let written = ObjectName { kind: object.map_or("", |item| item.kind).into(), namespace, name };
-        finding.fingerprint = fingerprint(finding.rule, &written, anchor, part);
+    /// A fault under the name that its object is written with, and the namespace that the file or else the user gives it.
+    fn as_written(&self, rule: &'static str, clue: &Clue, part: &str) -> Option<(Unplaced, Option<String>)> {
+        let document = self.document_at(&clue.address)?;
+        let field = document.node().nearest(&clue.address.at);
+        let object = items(document.node()).into_iter().find(|item| item.root.contains(&field))?;
+        let (name, namespace) = self.tracer.written_name(document, object.root)?;
+        let written = Unplaced { rule, kind: object.kind.into(), name, anchor: clue.anchor.clone(), part: part.into() };
+        Some((written, if namespace.is_empty() { self.given.namespace.clone() } else { Some(namespace) }))
     }
 }
 

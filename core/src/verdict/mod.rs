@@ -36,7 +36,7 @@ pub use report::{Conclusion, Report, TargetStatus, TargetSummary, census};
 pub use roster::Roster;
 pub(crate) use unused::UnusedValues;
 
-use crate::engine::Finding;
+use crate::engine::{Finding, Unplaced};
 use crate::judge::PassedOver;
 use crate::spec::Profile;
 use crate::store::{FileId, Source, StoredFile};
@@ -75,6 +75,8 @@ pub(crate) struct Occurrence {
     /// It points at the text to change.
     pub finding: Finding,
     pub is_waived: bool,
+    /// Set if the namespace in its fingerprint is the profile's, for want of one in the file.
+    pub unplaced: Option<Unplaced>,
     /// The position of its target.
     pub target: Option<usize>,
     /// The file of the unit that holds it.
@@ -109,7 +111,16 @@ struct Ruling {
 impl Occurrence {
     /// One that is about no object of a unit.
     fn apart(finding: Finding, target: Option<usize>) -> Self {
-        Self { finding, is_waived: false, target, file: None, object: None, agents: Vec::new(), remedy: Remedy::None }
+        Self {
+            finding,
+            is_waived: false,
+            unplaced: None,
+            target,
+            file: None,
+            object: None,
+            agents: Vec::new(),
+            remedy: Remedy::None,
+        }
     }
 }
 

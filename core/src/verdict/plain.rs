@@ -50,12 +50,13 @@ pub(super) fn rule(
         !patched.contains(&finding.location.file) || BEYOND_PATCHES.contains(&finding.rule)
     };
     let occurrence = |found: Found| {
-        let Found { finding, is_waived, plan, file, object, agents, .. } = found;
+        let Found { finding, is_waived, unplaced, plan, file, object, agents, .. } = found;
         let (id, remedy) = (|object| ObjectId { unit: index, object }, Remedy::in_place(plan, store));
         let (object, agents) = (object.map(id), agents.into_iter().map(id).collect());
         Occurrence {
             finding: remedy.offered_with(finding),
             is_waived,
+            unplaced,
             target: None,
             file: Some(file),
             object,

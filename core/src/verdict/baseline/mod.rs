@@ -5,13 +5,14 @@
 
 mod piped;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Deserialize;
 
 use self::piped::PipedEntry;
 use super::{Fault, Verdict};
 use crate::engine::Finding;
+use crate::spec::Profile;
 use crate::syntax::{FieldErrors, Invalid, Severity, problem};
 use crate::unit::Member;
 use crate::verdict::report::{Report, TargetStatus};
@@ -21,6 +22,8 @@ use crate::verdict::report::{Report, TargetStatus};
 pub struct Baseline {
     known: Vec<Known>,
     environments: Environments,
+    /// What the profile's `namespace` may have been then. It is in the fingerprints of files that name none.
+    homes: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -126,7 +129,8 @@ impl Baseline {
         }
         let agents = stored.agents.iter().map(|agent| [&agent.namespace, &agent.name, &agent.file]);
         let environments = Environments::new(agents, stored.targets.iter().map(|target| &target.name));
-        Ok(Self { known: stored.findings, environments })
+        let homes = stored.agents.into_iter().map(|agent| agent.namespace).chain([Profile::default().namespace]);
+        Ok(Self { known: stored.findings, environments, homes: homes.collect() })
     }
 
     /// The verdict's report without the findings that are known. Each entry excuses one finding, so a second of the same kind
@@ -222,7 +226,12 @@ impl Matching<'_> {
             .iter()
             .map(|one| &one.finding)
             .filter(|one| target.is_some_and(|it| one.targets.contains(it)));
-        let keys = [finding.fingerprint.clone()].into_iter().chain(in_target.filter_map(piped::key_of));
+        let unplaced = fault.occurrences.iter().find_map(|one| one.unplaced.as_ref()).filter(|_| !may_have_moved);
+        let in_earlier_homes = self.baseline.homes.iter().filter_map(|home| Some(unplaced?.fingerprint_in(home)));
+        let keys = [finding.fingerprint.clone()]
+            .into_iter()
+            .chain(in_earlier_homes)
+            .chain(in_target.filter_map(piped::key_of));
         let entries = keys.filter_map(|key| self.entries.get(&key)).flatten();
         let mut uses = entries.flat_map(|&entry| {
             let known = &self.baseline.known[entry];
