@@ -27,6 +27,7 @@ mod reach;
 mod rendered;
 #[cfg(unix)]
 mod safe_fixes;
+mod shared_charts;
 mod sizing;
 mod target_fixes;
 mod targets;

@@ -300,7 +300,7 @@ impl Target {
         }
     }
 
-    fn given_values(&self) -> &[Values] {
+    pub fn given_values(&self) -> &[Values] {
         if let Recipe::Helm(release) = &self.recipe { &release.values } else { &[] }
     }
 

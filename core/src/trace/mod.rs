@@ -9,6 +9,7 @@ mod helm;
 mod kustomize;
 mod parts;
 mod patch;
+mod releases;
 mod values;
 
 use std::ops::Range;
@@ -20,8 +21,9 @@ pub(crate) use kustomize::ORIGIN;
 
 use crate::k8s::items;
 use crate::store::Source;
+
 use crate::store::node_ref::{NodeRef, ReadFrom};
-use crate::store::{Interest, Store};
+use crate::store::{Interest, Memo, Store};
 use crate::syntax::template::template_of;
 use crate::syntax::{Lines, Location, Node, Path, Step, variables};
 use crate::targets::{ChartSource, PostBuild, Recipe, Target};
@@ -29,6 +31,8 @@ use crate::targets::{ChartSource, PostBuild, Recipe, Target};
 pub(crate) struct Tracer<'a> {
     pub store: &'a Store,
     pub targets: &'a [Target],
+    /// By a chart's folder and the keys of a value, the targets that set it in values of their own.
+    setters: Memo<(String, Vec<String>), Vec<usize>>,
 }
 
 /// A place in one of the user's files.
@@ -88,7 +92,11 @@ fn common_entry(settings: &NodeRef, field: &BuiltField<'_>) -> Option<NodeRef> {
     Some(settings.with(settings.node().entry(part)?.entry(key)?))
 }
 
-impl Tracer<'_> {
+impl<'a> Tracer<'a> {
+    pub fn new(store: &'a Store, targets: &'a [Target]) -> Self {
+        Self { store, targets, setters: Memo::default() }
+    }
+
     /// Where the field at `address` in a document of a target's output comes from.
     pub fn trace(&self, document: &NodeRef, address: &Path, hint: &Hint) -> Option<SourceField> {
         let ReadFrom::Output(position) = document.document.read_from else {

@@ -13,19 +13,22 @@ use crate::targets::{ChartFolder, Values};
 /// All the values that one chart sees, the last word first.
 pub(super) struct Layers<'a> {
     tracer: &'a Tracer<'a>,
+    /// The top chart, if it is in sight, and the release's own values.
+    chart: Option<&'a ChartFolder>,
+    given: &'a [Values],
     /// Each with the keys below which this chart's values are.
     layers: Vec<(NodeRef, Vec<&'a str>)>,
 }
 
 impl<'a> Layers<'a> {
     /// `charts` lead from the top chart down to the one in question, each with the name that its parent knows it by.
-    pub fn new(tracer: &'a Tracer<'a>, charts: &[(&'a str, &ChartFolder)], given: &[Values]) -> Self {
+    pub fn new(tracer: &'a Tracer<'a>, charts: &[(&'a str, &'a ChartFolder)], given: &'a [Values]) -> Self {
         let keys_from = |depth: usize| charts.iter().skip(depth + 1).map(|(name, _)| *name).collect::<Vec<_>>();
         let own_defaults = charts.iter().enumerate().skip(given.iter().any(Values::replaces_defaults).into());
         let defaults = own_defaults
             .filter_map(|(depth, (_, chart))| Some((tracer.store.root(&chart.defaults())?, keys_from(depth))));
-        let given = given.iter().rev().filter_map(|values| values.root(tracer.store));
-        Self { tracer, layers: given.map(|site| (site, keys_from(0))).chain(defaults).collect() }
+        let own = given.iter().rev().filter_map(|values| Some((values.root(tracer.store)?, keys_from(0))));
+        Self { tracer, chart: charts.first().map(|(_, chart)| *chart), given, layers: own.chain(defaults).collect() }
     }
 
     /// What each layer has under each `.Values.a.b` of the actions.
@@ -91,7 +94,7 @@ impl<'a> Layers<'a> {
         Some(SourceField { value: place.key.clone(), handle: None, ..place })
     }
 
-    /// The null that takes a field away or else, of the layers that come nearest to having it, the first.
+    /// The null that takes a field away or else, of the layers that come nearest to having it, the first that is for this release.
     fn lacking(&self, sites: &[NodeRef], rest: &[Hop<'_>]) -> Option<SourceField> {
         let followed = || sites.iter().map(|site| (site, follow(site.node(), rest)));
         if let Some((site, (node, _))) =
@@ -101,7 +104,8 @@ impl<'a> Layers<'a> {
         }
         let lacking = followed().rev().filter(|(_, (node, left))| !left.is_empty() && node.text().is_empty());
         let (site, (node, left)) = lacking.min_by_key(|(_, (_, left))| left.len())?;
-        self.tracer.place(site, node, left, Likeness::Verbatim)
+        let in_own_values = self.chart.and_then(|chart| self.tracer.in_own_values(chart, self.given, site, rest));
+        in_own_values.or_else(|| self.tracer.place(site, node, left, Likeness::Verbatim))
     }
 
     /// For a value that is put together from several: the one that holds the offending part.

@@ -134,7 +134,7 @@ impl Checkout {
 
     pub fn judge(&self, targets: Vec<Target>, focus: Option<Focus<'_>>) -> Verdict {
         let store = self.store_of_targets();
-        let tracer = Tracer { store: &store, targets: &targets };
+        let tracer = Tracer::new(&store, &targets);
         let (files, earlier) = (focus.map(|focus| focus.files), focus.and_then(|focus| focus.earlier));
         let (mut refused, mut units, mut unbuilt) = (self.listing.refused.clone(), Vec::new(), Vec::new());
         let settled = earlier.map(Verdict::settled_outputs).unwrap_or_default();

@@ -25,7 +25,7 @@ impl<'a, 't> UnitView<'a, 't> {
             Origin::Files => None,
             Origin::Target(position) => Some(&verdict.targets[position]),
         };
-        let tracer = Tracer { store: &verdict.checkout.store, targets: &verdict.targets };
+        let tracer = Tracer::new(&verdict.checkout.store, &verdict.targets);
         Self { files, index, unit: &verdict.units[index], coverage: &verdict.coverage, tracer, target }
     }
 
