@@ -67,6 +67,12 @@ fn a_files_name_in_place_of_its_text_gets_a_warning() {
 }
 
 #[test]
+fn a_files_name_gets_a_warning_in_an_environment_too() {
+    let document = format!("{AGENT}  environments: {{prod: {{files: {{/app/prompt.txt: prod.txt}}}}}}\n");
+    assert!(on("local").pipe("render -", &document).err.contains("/app/prompt.txt will hold a file's name"));
+}
+
+#[test]
 fn the_files_of_a_render_with_no_environments_are_named() {
     let project = on("local");
     project.write("agent.yaml", &format!("{AGENT}  environments: {{dev: {{}}}}\n"));
@@ -74,6 +80,8 @@ fn the_files_of_a_render_with_no_environments_are_named() {
     assert!(!render_all().contains("earlier copy"));
     project.run("render agent.yaml --out k8s");
     assert!(render_all().contains("earlier copy of the agent: k8s/configmap.yaml, k8s/deployment.yaml"));
+    project.write(WORKLOAD, &HAND_WRITTEN.replace("bot", "another"));
+    assert!(render_all().contains("earlier copy of the agent: k8s/configmap.yaml") && !render_all().contains(WORKLOAD));
 }
 
 #[test]

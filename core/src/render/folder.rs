@@ -59,6 +59,17 @@ pub fn is_rendered_path(document: &Document, path: &str) -> bool {
     !path.contains('/') || module_of(document, path).is_some()
 }
 
+/// Whether a file has only objects that are rendered, under the same kind and name, so that deleting it loses nothing else.
+pub fn is_earlier_copy(source: &Source, rendered: &Rendered) -> bool {
+    let (wanted, present) = (documents_of(rendered), read(&source.name, &source.text).unwrap_or_default());
+    let is_rendered = |old: &Value| objects(&wanted).any(|(_, new)| identity(new) == identity(old));
+    objects(&present).next().is_some() && objects(&present).all(|(_, old)| is_rendered(old))
+}
+
+fn documents_of(rendered: &Rendered) -> Vec<Written<'_>> {
+    rendered.files.iter().flat_map(|file| read(&file.name, &file.text).unwrap_or_default()).collect()
+}
+
 /// For `module/k8s/file` of a Pipeline, the name of the module's Agent.
 fn module_of<'a>(document: &Document, path: &'a str) -> Option<&'a str> {
     let (folder, name) = path.split_once("/k8s/")?;
@@ -81,8 +92,7 @@ pub fn plan_folder(
     rendered: &Rendered,
     existing: &[Source],
 ) -> Result<FolderPlan, FolderError> {
-    let wanted: Vec<_> =
-        rendered.files.iter().flat_map(|file| read(&file.name, &file.text).unwrap_or_default()).collect();
+    let wanted = documents_of(rendered);
     let is_written = |name: &str| rendered.files.iter().any(|file| file.name == name);
     let mut present = Vec::new();
     for source in existing {

@@ -10,7 +10,7 @@ use std::cell::RefCell;
 use serde_json::Value;
 
 pub use environment::{Environment, Preview, environments};
-pub use folder::{FolderError, FolderPlan, ObjectChange, is_rendered_path, plan_folder};
+pub use folder::{FolderError, FolderPlan, ObjectChange, is_earlier_copy, is_rendered_path, plan_folder};
 pub use prerequisites::Prerequisites;
 pub use stream::{ByEnvironment, is_resource_list, render_every_environment, render_stream, run_function};
 

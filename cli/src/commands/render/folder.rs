@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use ignore::gitignore::Gitignore;
-use plimsoll_core::render::{FolderPlan, is_rendered_path, plan_folder};
+use plimsoll_core::render::{FolderPlan, is_earlier_copy, is_rendered_path, plan_folder};
 use plimsoll_core::store::is_profile;
 use plimsoll_core::verdict::Masks;
 use plimsoll_core::{Document, Profile, Rendered, Source, one_line};
@@ -100,8 +100,12 @@ impl Folder {
 
 /// A render without `--all-environments` left its files in `path` itself, where they are one more copy of the agent.
 pub fn note_earlier_render<'a>(path: &Path, environments: impl Iterator<Item = &'a Rendered>) {
-    let files = environments.flat_map(|rendered| &rendered.files).map(|file| path.join(&file.name));
-    let names: BTreeSet<_> = files.filter(|file| file.is_file()).map(|file| one_line(&with_slashes(&file))).collect();
+    let mut names = BTreeSet::new();
+    for rendered in environments {
+        let is_copy = |file: &PathBuf| files::read(file).is_ok_and(|source| is_earlier_copy(&source, rendered));
+        let copies = rendered.files.iter().map(|file| path.join(&file.name)).filter(is_copy);
+        names.extend(copies.map(|file| one_line(&with_slashes(&file))));
+    }
     if !names.is_empty() {
         output::note(format_args!(
             "note: each environment now has a folder, so delete the earlier copy of the agent: {}",
