@@ -107,11 +107,7 @@ impl Order<'_> {
     fn in_environment(&self, environment: &Environment<'_>, has_several: bool) -> Result<Output, Invalid> {
         let preview = environment.preview(self.profile)?;
         let own_folder = if has_several { environment.folder()? } else { String::new() };
-        let name = match self.document {
-            Document::Pipeline(pipeline) => pipeline.metadata.name.clone(),
-            Document::Agent(agent) => agent.metadata.name.clone(),
-            _ => String::new(),
-        };
+        let name = self.document.metadata().name.clone();
         let mut output = Output { name, environment: environment.name.into(), ..Output::default() };
         match preview {
             Preview::Rendered(rendered) => {
@@ -146,24 +142,27 @@ impl Order<'_> {
     fn deploying(&self, output: &Output) -> Vec<Step> {
         let (mut steps, folder, has_several) = (Vec::new(), self.folder(), output.environments.len() > 1);
         let is_home = output.notice.as_ref().is_none_or(|notice| notice.is_home);
+        let (outline, written) = (output.outlines.first(), self.document.metadata().namespace.as_ref());
+        let namespace = outline.and_then(|outline| outline.agent.split('/').next());
+        let namespace = namespace.unwrap_or(written.unwrap_or(&self.profile.namespace));
         // With no cloud, there is seldom a platform team that has made it.
-        if is_home && self.profile.identity.provider == IdentityProvider::None {
-            let command = format!("kubectl create namespace {}", self.profile.namespace);
-            steps.push(step("Make the namespace, if the cluster is new", command));
+        if is_home && self.profile.in_namespace(namespace).identity.provider == IdentityProvider::None {
+            steps.push(step(
+                "Make the namespace, if the cluster is new",
+                format!("kubectl create namespace {namespace}"),
+            ));
         }
         if let Some(notice) = &output.notice {
             let items = notice.items.iter().skip(usize::from(!notice.is_home));
             steps.extend(items.map(|item| (format!("Provide {}", item.what), item.command.clone())));
         }
         let folder = if has_several { format!("{folder}{}/", output.environment) } else { folder.into() };
-        let Document::Agent(agent) = self.document else {
+        if matches!(self.document, Document::Pipeline(_)) {
             steps.push(step("Deploy it", format!("kubectl apply --recursive -f {folder}")));
             return steps;
-        };
+        }
         steps.push(step("Deploy it", format!("kubectl apply -f {folder}")));
-        let (name, outline) = (&output.name, output.outlines.first());
-        let written = agent.metadata.namespace.as_ref().unwrap_or(&self.profile.namespace);
-        let namespace = outline.and_then(|outline| outline.agent.split('/').next()).unwrap_or(written);
+        let name = &output.name;
         steps.push(match outline.map(|outline| outline.kind.to_ascii_lowercase()).as_deref() {
             Some("cronjob") => {
                 step("Start a run now", format!("kubectl -n {namespace} create job {name}-1 --from=cronjob/{name}"))

@@ -146,6 +146,23 @@ test("a rule of the platform's own leaves the profile in force for the examples 
   }
 });
 
+test("the form does not pass on a value that its preset made up", async ({ page, site }) => {
+  site.profile = "customRules: {owner: {why: Alerts go there., require: {podMetadata.labels.team: {pattern: .}}}}";
+  await page.goto("./");
+  await expect(page.locator(".note.warning")).toContainText("example is made up");
+  await expect(verdict(page)).not.toContainText("Meets the standard");
+  await page.locator(".note.warning .place").click();
+  await field(page, "Labels 1: Value").fill("search");
+  await expect(verdict(page)).toContainText("Meets the standard");
+});
+
+test("the next steps make the namespace that the agent is in", async ({ page, site }) => {
+  site.profile = "{identity: {provider: none}, secrets: {provider: kubernetes}, namespaces: {factory: {}}}";
+  await page.goto("./");
+  await press(page, "Own namespace", "Next steps");
+  await expect(page.locator(".steps")).toContainText("kubectl create namespace factory");
+});
+
 test("the tutorial keeps its steps under a rule that no sample can meet", async ({ page, site }) => {
   site.profile = "customRules: {a: {why: b, require: {workload.metadata.labels.cost: {pattern: '^cc-[0-9]+$'}}}}";
   await page.goto("docs/first-agent.html");

@@ -2,6 +2,7 @@
 
 use plimsoll_core::Profile;
 use plimsoll_core::form::Schedule;
+use plimsoll_core::samples::is_stand_in;
 
 use super::fields::{FILES, FieldType, MODE, SCHEDULE};
 use super::{Fault, FaultKind, Form};
@@ -14,6 +15,16 @@ fn stray_blank(text: &str) -> Option<String> {
     Some(format!("{verb} with a {}, which is part of the value", if blank == '\n' { "line break" } else { "space" }))
 }
 
+fn doubt_about(text: &str, profile: &Profile) -> Option<(FaultKind, String)> {
+    if is_stand_in(text, profile) {
+        return Some((
+            FaultKind::StandIn,
+            format!("`{text}` is made up, since this platform wants a value here. Put in your own"),
+        ));
+    }
+    stray_blank(text).map(|message| (FaultKind::Doubt, message))
+}
+
 impl Form {
     pub fn doubts(&self, profile: &Profile) -> Vec<Fault> {
         let mut doubts = Vec::new();
@@ -21,24 +32,20 @@ impl Form {
             let effective = self.effective(environment, profile);
             for field in effective.fields() {
                 let (path, text) = (field.path, layer.get(field.path));
-                let mut doubt = |row, message: Option<String>| {
-                    doubts.extend(
-                        message
-                            .map(|text| Fault { kind: FaultKind::Doubt, ..Fault::new(environment, path, row, text) }),
-                    );
+                let mut add = |row, doubt: Option<(FaultKind, String)>| {
+                    doubts.extend(doubt.map(|(kind, text)| Fault { kind, ..Fault::new(environment, path, row, text) }));
                 };
                 match field.r#type {
                     _ if path == SCHEDULE && effective.get(MODE) == "manual" => {}
                     _ if path == SCHEDULE => {
-                        doubt(None, Schedule::parse(text).ok().and_then(|schedule| schedule.doubt()));
+                        let doubt = Schedule::parse(text).ok().and_then(|schedule| schedule.doubt());
+                        add(None, doubt.map(|message| (FaultKind::Doubt, message)));
                     }
-                    FieldType::Text | FieldType::Name => doubt(None, stray_blank(text)),
+                    FieldType::Text | FieldType::Name => add(None, doubt_about(text, profile)),
                     FieldType::Map(_) if path != FILES => {
-                        layer
-                            .rows(path)
-                            .iter()
-                            .enumerate()
-                            .for_each(|(row, (_, value))| doubt(Some(row), stray_blank(value)));
+                        for (row, (_, value)) in layer.rows(path).iter().enumerate() {
+                            add(Some(row), doubt_about(value, profile));
+                        }
                     }
                     _ => {}
                 }

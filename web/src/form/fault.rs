@@ -25,9 +25,15 @@ pub enum FaultKind {
     Secret,
     /// It is valid, but unlikely to be what was meant.
     Doubt,
+    /// A preset made it up.
+    StandIn,
 }
 
 impl Fault {
+    pub fn is_error(&self) -> bool {
+        matches!(self.kind, FaultKind::Invalid | FaultKind::Secret)
+    }
+
     pub(super) fn new(environment: &str, path: &str, row: Option<usize>, message: String) -> Self {
         Self { environment: environment.into(), path: path.into(), row, input: "", message, kind: FaultKind::Invalid }
     }

@@ -120,8 +120,10 @@ pub fn PipelinePage(Props { text, environment, in_force }: &Props) -> Html {
         (_, _, Some(output)) => results::steps(output),
         _ => empty("The pipeline has errors", "They are listed below, and marked in the editor."),
     };
-    let verdict =
-        outcome.output.as_ref().map_or_else(|| badges(&outcome.notes), |output| results::verdict(output, 0, in_force));
+    let verdict = outcome
+        .output
+        .as_ref()
+        .map_or_else(|| badges(&outcome.notes), |output| results::verdict(output, &[], in_force));
     let revealed = (*reveal).clone();
     let onreveal = outcome.output.is_none().then(|| on(move |note| reveal.set(Some(note))));
     html! {

@@ -11,6 +11,7 @@ use super::notes::{are_harmless, badges, pass};
 use super::widgets::{copy_button, count, empty, on, prose};
 use crate::files::File;
 use crate::form::highlight::Lines;
+use crate::form::{Fault, FaultKind};
 use crate::host;
 use crate::output::{Output, Step};
 use crate::profile::{InForce, Origin};
@@ -64,16 +65,17 @@ pub fn files(output: &Output, marked: &Lines) -> Html {
 }
 
 /// `doubts` counts warnings that are no findings.
-pub fn verdict(output: &Output, doubts: usize, in_force: &InForce) -> Html {
+pub fn verdict(output: &Output, doubts: &[Fault], in_force: &InForce) -> Html {
+    let is_made_up = doubts.iter().any(|doubt| doubt.kind == FaultKind::StandIn);
     html! {
         <>
             if output.has_chart {
                 <span class="badge info">{"The chart's output is not checked here"}</span>
-            } else if are_harmless(&output.notes) {
+            } else if are_harmless(&output.notes) && !is_made_up {
                 {pass(in_force)}
             }
             {badges(&output.notes)}
-            if doubts > 0 { <span class="badge warning">{count(doubts, "value")}{" to look at"}</span> }
+            if !doubts.is_empty() { <span class="badge warning">{count(doubts.len(), "value")}{" to look at"}</span> }
         </>
     }
 }

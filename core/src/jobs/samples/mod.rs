@@ -5,6 +5,7 @@ mod renaming;
 
 use serde_json::Value;
 
+pub use self::own_rules::is_stand_in;
 pub use self::renaming::Renaming;
 use crate::engine::{profile, severity_under};
 use crate::render::{RenderOptions, render};

@@ -7,6 +7,14 @@ use crate::spec::custom::{Root, Selector, SelectorStep, Test};
 use crate::spec::{API_VERSION, Agent, AgentSpec, Document, Profile, SIZE, TYPE};
 use crate::syntax::{Invalid, json_text};
 
+/// What a sample has where a rule wants a value and names none.
+const STAND_IN: &str = "example";
+
+/// Whether a value is only there to get a sample past the platform's own rules.
+pub fn is_stand_in(value: &str, profile: &Profile) -> bool {
+    value == STAND_IN && !profile.custom_rules.is_empty()
+}
+
 /// The keys of a field of the spec, and a value for it.
 type Proposal = (Vec<String>, Value);
 
@@ -58,7 +66,7 @@ fn of_field(name: &str, selector: &Selector, test: &Test, profile: &Profile) -> 
         _ => return Vec::new(),
     };
     let guess =
-        if field == ["image"] { format!("{}/{name}:1.0.0", profile.default_registry()) } else { "example".into() };
+        if field == ["image"] { format!("{}/{name}:1.0.0", profile.default_registry()) } else { STAND_IN.into() };
     let named = test.fix.iter().chain(test.allowed()).chain(&test.minimum).chain(&test.maximum);
     // A label or a variable is text, whatever the rule compares it with.
     let values = named.flat_map(|value| [value.clone(), json_text(value).into()]).chain([guess.into()]);

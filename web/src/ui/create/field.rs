@@ -13,7 +13,7 @@ use crate::form::fields::{
     self, AUTOSCALE_MAX, ENVIRONMENTS, Field, FieldType, IMAGE, LOG_LEVEL, MODEL, NAMESPACE, REPLICAS, SCHEDULE, TRAITS,
 };
 use crate::form::highlight::Focus;
-use crate::form::{Effective, Fault, FaultKind, Form, Inherited};
+use crate::form::{Effective, Fault, Form, Inherited};
 use crate::host;
 use crate::output::Output;
 use crate::store::{self, Cause};
@@ -109,7 +109,7 @@ impl Fields<'_> {
 
     /// For `aria-invalid`.
     pub fn is_invalid(&self, path: &str, row: Option<usize>) -> String {
-        let is_error = |fault: &&Fault| fault.kind != FaultKind::Doubt && fault.input.is_empty();
+        let is_error = |fault: &&Fault| fault.is_error() && fault.input.is_empty();
         self.faults_at(self.environment, path, row).iter().any(is_error).to_string()
     }
 
@@ -121,7 +121,7 @@ impl Fields<'_> {
     pub fn remarks_in(&self, environment: &str, path: &str, row: Option<usize>, why: &str) -> Html {
         let is_own = environment == self.environment || path == ENVIRONMENTS;
         let remark = |fault: &Fault| {
-            let class = if fault.kind == FaultKind::Doubt { "doubt" } else { "fault" };
+            let class = if fault.is_error() { "fault" } else { "doubt" };
             html!(<p {class}>{self.form.subject(fault)}{": "}{prose(&fault.message)}</p>)
         };
         html! {

@@ -71,13 +71,13 @@ pub fn Create(Props { form, environment, in_force }: &Props) -> Html {
         <div class="split create">
             <form class="pane form" aria-label="Agent" onsubmit={|event: SubmitEvent| event.prevent_default()}
                 onfocusout={onfocus.reform(|_| None)}>
-                if in_force.origin == Origin::Standard && environment.is_empty() {
-                    <div class="presets">
-                        <span>{"These files are for AKS, the default."}</span>
-                        {button("chip", "Choose your platform", on(|_| Page::Profile.show("")))}
-                    </div>
-                }
                 if environment.is_empty() {
+                    if in_force.origin == Origin::Standard {
+                        <div class="presets">
+                            <span>{"These files are for AKS, the default."}</span>
+                            {button("chip", "Choose your platform", on(|_| Page::Profile.show("")))}
+                        </div>
+                    }
                     <div class="presets" role="group" aria-label="Presets"><span>{"Start from"}</span>{for PRESETS.map(preset)}</div>
                 } else {
                     {environments::banner(environment)}
@@ -92,7 +92,7 @@ pub fn Create(Props { form, environment, in_force }: &Props) -> Html {
                 <div class="verdict">
                     <div class="status" role="status">
                         if let Some(output) = fresh {
-                            {results::verdict(output, doubts.len(), in_force)}{results::in_view(output)}
+                            {results::verdict(output, &doubts, in_force)}{results::in_view(output)}
                         } else {
                             <span class="badge error">{count(errors.len(), "error")}</span>
                             if shown.is_some() { {"Showing the last valid version."} }
@@ -150,8 +150,7 @@ fn section(index: usize, section: &[&Field], fields: &Fields<'_>, opened: &Unfol
     let is_here = |fault: &&Fault| section.iter().any(|field| fault.path.starts_with(field.path));
     let is_drawn = opened.has(index) || fields.faults.iter().any(|fault| is_here(&fault));
     let is_in_view = |fault: &&Fault| [fields.environment, ""].contains(&&*fault.environment);
-    let wrong =
-        fields.faults.iter().filter(|fault| fault.kind != FaultKind::Doubt).filter(is_in_view).filter(is_here).count();
+    let wrong = fields.faults.iter().filter(|fault| fault.is_error()).filter(is_in_view).filter(is_here).count();
     let set: usize = section.iter().filter(|field| fields.is_set(field)).count();
     html! {
         <details hidden={!section.iter().any(|field| fields.shows(field))} ontoggle={opened.listener(index)}>
@@ -173,7 +172,7 @@ fn fault(label: &str, fault: &Fault) -> Html {
         focus_soon(target.clone());
     });
     html! {
-        <li class={classes!("note", if fault.kind == FaultKind::Doubt { "warning" } else { "error" })}>
+        <li class={classes!("note", if fault.is_error() { "error" } else { "warning" })}>
             <p class="message">{button("place", &label, go)}{": "}{prose(&fault.message)}</p>
         </li>
     }
