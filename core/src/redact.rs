@@ -217,7 +217,8 @@ fn in_broken(text: &str) -> Vec<Range<usize>> {
             .filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace))
             .filter(|value| may_print("", &rest[..rest.len() - value.len() - 1]));
         start += line.len();
-        start - after_key.unwrap_or(rest).len()..start
+        let is_fence = matches!(line.trim(), "```" | "```yaml" | "```yml");
+        start - if is_fence { 0 } else { after_key.unwrap_or(rest).len() }..start
     };
     text.split_inclusive('\n').map(value_of).collect()
 }
@@ -225,6 +226,11 @@ fn in_broken(text: &str) -> Vec<Range<usize>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn shows_the_fence_that_an_error_points_at() {
+        assert_eq!(redact("```yaml\ntoken: abc\n```\n```abc\n"), "```yaml\ntoken: ***\n```\n******\n");
+    }
 
     #[test]
     fn hides_secrets_wherever_they_stand() {

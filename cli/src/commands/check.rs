@@ -7,7 +7,6 @@ use anyhow::{Context, Result, anyhow};
 use plimsoll_core::changes::Revisions;
 use plimsoll_core::live::Purpose;
 use plimsoll_core::session::Session;
-use plimsoll_core::store::is_profile;
 use plimsoll_core::verdict::Conclusion;
 use plimsoll_core::{Baseline, Invalid, PassedOver, Report, Role, Severity, one_line};
 
@@ -107,10 +106,11 @@ pub fn note_named_files(report: &Report, session: &Session) {
 
 pub fn explain_nothing(report: &Report) {
     output::note("error: found no agent (to `check`, --allow-empty makes that a pass)");
-    note_passed_over(report.passed_over.iter().filter(|passed| !is_profile(&passed.file)));
+    note_passed_over(report.passed_over.iter());
 }
 
-pub fn note_passed_over<'a>(mut all: impl Iterator<Item = &'a PassedOver>) {
+pub fn note_passed_over<'a>(all: impl Iterator<Item = &'a PassedOver>) {
+    let mut all = all.filter(|passed| !passed.is_profile());
     for passed in all.by_ref().take(MAX_LISTED) {
         let object =
             passed.object.as_ref().map_or(String::new(), |object| format!("{} {} in ", object.kind, object.name));

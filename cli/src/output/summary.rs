@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use plimsoll_core::store::is_profile;
 use plimsoll_core::verdict::census;
 use plimsoll_core::{Finding, PassedOver, Report, Safety, Severity, TargetStatus, TargetSummary, one_line};
 
@@ -29,10 +28,10 @@ pub fn summary(report: &Report) -> String {
     text + &passed_over(&report.passed_over)
 }
 
-/// "Skipped 1 workload (exempt)." A profile is no manifest, but it was read, so it is not counted.
+/// "Skipped 1 workload (exempt)."
 pub fn passed_over(all: &[PassedOver]) -> String {
     let mut reasons = BTreeMap::new();
-    for passed in all.iter().filter(|passed| !is_profile(&passed.file)) {
+    for passed in all.iter().filter(|passed| !passed.is_profile()) {
         *reasons.entry((passed.reason, if passed.object.is_some() { "workload" } else { "file" })).or_default() += 1;
     }
     let reasons: Vec<_> =

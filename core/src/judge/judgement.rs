@@ -95,6 +95,13 @@ pub struct PassedOver {
     pub reason: Reason,
 }
 
+impl PassedOver {
+    /// A profile is no manifest, so it is listed among these. But it was read, so nobody is told that it was skipped.
+    pub fn is_profile(&self) -> bool {
+        crate::store::is_profile(&self.file)
+    }
+}
+
 impl Address {
     pub fn of<'t>(files: &FileResolver<'t>, object: &Object<'t>, at: Path) -> Self {
         let document = files.contents.docs[files.provenance[object.id].doc].range.start;
