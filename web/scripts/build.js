@@ -9,18 +9,11 @@ const WASM = "wasm32-unknown-unknown";
 /** What other steps put in dist/. */
 const NOT_OURS = ["docs", "schemas", "plimsoll-policy.wasm"];
 
+// These take five times as long as one `-Os`, to save a hundredth. That is worth it only for the module that is loaded first.
+const THOROUGH = ["--flatten", "--rereloop", "-Os", "-Os", "--gufa", "-Os", "--flatten", "--rereloop", "-Os", "-Os"];
+
 // It is the gzipped size that counts, and gzip does best where like functions stand unchanged side by side.
-const PASSES = [
-  "--flatten",
-  "--rereloop",
-  "-Os",
-  "-Os",
-  "--gufa",
-  "-Os",
-  "--flatten",
-  "--rereloop",
-  "-Os",
-  "-Os",
+const OPTIONS = [
   "--zero-filled-memory",
   // The lowest addresses are the far end of Rust's stack.
   "--low-memory-unused",
@@ -58,7 +51,7 @@ function shrink(folder) {
   }
   for (const name of MODULES) {
     const module = join(folder, `${name}_bg.wasm`);
-    run("wasm-opt", [...PASSES, module, "-o", module]);
+    run("wasm-opt", [...(name === "page" ? THOROUGH : ["-Os"]), ...OPTIONS, module, "-o", module]);
   }
 }
 
