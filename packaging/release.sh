@@ -15,7 +15,7 @@ trap 'rm -rf "$stage"' EXIT
 out=$stage/release
 mkdir "$out"
 
-third_party() { cargo run --quiet --package plimsoll-xtask -- licenses "$@"; }
+third_party() { target/debug/plimsoll-xtask licenses "$@"; }
 
 # add_licenses FOLDER CRATE TARGET [OPTION...]
 add_licenses() {
