@@ -1,6 +1,6 @@
 use super::prelude::*;
 use crate::model::injected;
-use crate::spec::Probes;
+use crate::spec::{Names, ProbePaths, Probes};
 use crate::syntax::Tree;
 use crate::templates::objects;
 
@@ -29,11 +29,29 @@ pub(crate) static RULE: Rule = Rule {
 
 fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
     let (paths, [liveness, readiness]) = (&agent.profile.health_path, PROBES);
-    check_probe(agent, liveness, paths.liveness(), "a hung agent is not restarted", diagnostics);
-    check_probe(agent, readiness, paths.readiness(), "traffic arrives before the agent is ready", diagnostics);
-    if let Some(wanted) = paths.startup().filter(|_| agent.container.get("startupProbe").exists()) {
+    let wanted = listed_path(agent, liveness, |paths| &paths.liveness).unwrap_or(paths.liveness());
+    check_probe(agent, liveness, wanted, "a hung agent is not restarted", diagnostics);
+    let wanted = listed_path(agent, readiness, |paths| &paths.readiness).unwrap_or(paths.readiness());
+    check_probe(agent, readiness, wanted, "traffic arrives before the agent is ready", diagnostics);
+    if let Some(first) = paths.startup().filter(|_| agent.container.get("startupProbe").exists()) {
+        let wanted = listed_path(agent, "startupProbe", |paths| &paths.startup).unwrap_or(first);
         check_probe(agent, "startupProbe", wanted, "the agent is never seen to have started", diagnostics);
     }
+}
+
+/// Of the profile's paths for a probe, the one that it gets. Failing that, one that the agent answers for another probe.
+fn listed_path<'t>(
+    agent: &AgentContext<'t>,
+    name: &'t str,
+    probe: fn(&ProbePaths) -> &Option<Names>,
+) -> Option<&'t str> {
+    let listed = agent.profile.health_path.passing(probe)?.all();
+    let requests = [name, PROBES[0], PROBES[1]].map(|name| agent.container.get(name).get("httpGet"));
+    let gets = |request: &Node<'t>, wanted: &str| {
+        is_path(request.get("path"), wanted) || is_rewritten_from(agent, request.get("path").text(), wanted)
+    };
+    let found = |request: &Node<'t>| listed.iter().find(|wanted| listed.len() > 1 && gets(request, wanted));
+    requests.iter().filter(|request| request.exists()).find_map(found).map(String::as_str)
 }
 
 fn check_probe<'t>(
@@ -64,7 +82,7 @@ fn check_probe<'t>(
     if !is_path(path, wanted) {
         let reason =
             "the agent seems to have a readiness check of its own; give the profile's `healthPath` one for each probe";
-        let help = help() + "; the profile's `healthPath` sets the path";
+        let help = help() + "; the profile's `healthPath` sets the path, or lists several";
         diagnostics
             .add(path, format!("the {name} gets {}", show(path.text_or("/"))), help)
             .part(path.text_or("/"))

@@ -55,12 +55,17 @@ fn check_origin<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>)
         for MakerFault { at, message, help } in secrets.source().faults(origin.root, profile) {
             diagnostics.add(at, format!("{name} {message}"), help).part(&message);
         }
-        let Some(path) = secrets.path.as_deref().filter(|path| is_per_agent(path)) else { continue };
+        let Some(path) = secrets.path.as_ref().filter(|paths| paths.all().iter().any(|path| is_per_agent(path))) else {
+            continue;
+        };
         for (at, remote) in secrets.source().remote_names(origin.root, profile) {
             if !secrets.is_in_path(remote, agent.placeholders()) {
                 let message = format!("{name} reads {}, which is not this agent's", show(remote));
-                let help =
-                    format!("use {}, or the agent may hold another's secrets", show(&agent.placeholders().fill(path)));
+                let help = format!(
+                    "use {}, or the agent may hold another's secrets; if all may read it, list it in the profile's \
+                     `secrets.path`",
+                    show(&path.of(agent.placeholders()))
+                );
                 diagnostics.add(at, message, help).part(remote);
             }
         }

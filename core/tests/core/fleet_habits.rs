@@ -1,4 +1,4 @@
-//! Conventions that real fleets have and the standard's defaults do not: no CPU limits, two ports, one stored secret an agent.
+//! Conventions that real fleets have and the standard's defaults do not: no CPU limits, several ports or paths, one stored secret an agent.
 
 use super::*;
 
@@ -88,4 +88,31 @@ fn an_agents_keys_may_be_the_properties_of_one_stored_secret() {
         let text = text.replacen("  secretStoreRef:", &format!("  dataFrom: [{{{source}}}]\n  secretStoreRef:"), 1);
         assert_eq!(broken_under(ONE_SECRET_EACH, &text), expected, "{source}");
     }
+}
+
+#[test]
+fn a_listed_secret_may_be_read_by_all() {
+    let profile = ONE_SECRET_EACH.replace("'ai/{name}'", "['ai/{name}', shared/openai]");
+    let text = text_of(&render_with(&profile, "secrets: {TOKEN: token}").unwrap());
+    for (name, expected) in [("ai/decomposer", &[][..]), ("shared/openai", &[]), ("shared/stripe", &["secret-source"])]
+    {
+        assert_eq!(broken_under(&profile, &text.replace("key: ai/decomposer", &format!("key: {name}"))), expected);
+    }
+}
+
+#[test]
+fn each_listed_health_path_passes_and_the_first_is_rendered() {
+    let text = sample(&[]).replace("path: /health\n", "path: /ping\n");
+    assert_eq!(broken_under("healthPath: [/health, /ping]", &text), NONE);
+    assert_eq!(broken_under("healthPath: [/health, /up]", &text), ["probes"; 2]);
+    assert_eq!(broken_under("healthPath: {liveness: [/a, /ping]}", &text), ["probes"]);
+    assert_eq!(text_of(&render_with("healthPath: [/ping, /health]", "").unwrap()).matches("path: /ping\n").count(), 2);
+}
+
+#[test]
+fn a_probe_is_fixed_to_the_listed_path_that_the_agent_answers_already() {
+    let text = sample(&[("path: /health\n", "path: /typo\n"), ("path: /health\n", "path: /ping\n")]);
+    let sources =
+        fixed(&[Source::new("in.yaml", text)], &Profile::parse("healthPath: [/health, /ping]").unwrap(), true);
+    assert_eq!(sources[0].text.matches("path: /ping\n").count(), 2, "{}", sources[0].text);
 }

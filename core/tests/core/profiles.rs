@@ -75,9 +75,9 @@ fn the_table_of_fields_and_serde_read_every_key_alike() {
     let more = json!({
         "governedNamespaces": ["g"], "allowedRegistries": ["r"], "secretKeys": ["s"], "harmlessKeys": ["H"], "allowedModels": ["m"],
         "imageRegistry": "r", "agentSelector": {"a": "b"}, "telemetry": "sdk", "namespaces": {"n": {"telemetry": "none"}},
-        "healthPath": {"liveness": "/a", "readiness": "/b", "startup": "/c"},
+        "healthPath": {"liveness": "/a", "readiness": ["/b", "/d"], "startup": "/c"},
         "secrets": {"driver": "d", "backend": "gcp", "project": "p", "parameters": {"a": "b"}, "path": "a-{key}"},
-        "strictHooks": true, "waivable": ["probes"], "rules": {"labels": "off"}, "vault": "v",
+        "servicePort": [80, 8080], "cpuLimit": false, "strictHooks": true, "waivable": ["probes"], "rules": {"labels": "off"}, "vault": "v",
         "gatewayPods": {"namespace": "n", "labels": {"a": "b"}},
         "workloadKinds": [{"group": "a.b", "kind": "K", "plural": "ks", "template": "spec", "serves": false}],
         "targets": [{"path": "p", "values": ["v"], "namespace": "n", "release": "r"}],

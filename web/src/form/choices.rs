@@ -62,15 +62,20 @@ fn of_list(Choices { names, default, notes }: Choices) -> Vec<Choice> {
 
 fn of_trait(name: &str, profile: &Profile) -> Vec<Choice> {
     let default = default_value(name);
-    let choice =
-        |(name, value): (String, TraitValue)| Choice { is_default: name == default, name, details: details(&value) };
+    let choice = |(name, value): (String, TraitValue)| Choice {
+        is_default: name == default,
+        name,
+        details: details(&value, profile),
+    };
     profile.traits.values(name).into_iter().map(choice).collect()
 }
 
-pub fn details(value: &TraitValue) -> Vec<String> {
+fn details(value: &TraitValue, profile: &Profile) -> Vec<String> {
     let Resources { requests, limits, .. } = &value.resources;
-    let amounts = [("cpu", "CPU"), ("memory", "RAM")]
-        .map(|(key, label)| Some(format!("{label} {} / {}", requests.get(key)?.0, limits.get(key)?.0)));
+    let amounts = [("cpu", "CPU"), ("memory", "RAM")].map(|(key, label)| {
+        let limit = if profile.wants_amount("limits", key) { &limits.get(key)?.0 } else { "no limit" };
+        Some(format!("{label} {} / {limit}", requests.get(key)?.0))
+    });
     let replicas = value.replicas.map(|count| format!("{count} replica{}", if count == 1 { "" } else { "s" }));
     [value.description.clone()].into_iter().chain(amounts).chain([replicas]).flatten().collect()
 }

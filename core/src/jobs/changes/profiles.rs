@@ -117,6 +117,8 @@ fn is_weaker(delta: &FieldDelta) -> bool {
         }
         ["gatewayUrl" | "telemetry"] | ["identity", "provider"] if delta.after == "none" => true,
         [key] if is_among(NAMES, key) => gains,
+        ["secrets", "path"] => after.is_empty() || (gains && !before.is_empty()),
+        ["healthPath", ..] => gains && !loses && !before.is_empty(),
         ["secrets", "provider"] => delta.after == "kubernetes",
         [key, ..] if is_among(JUDGING, key) => loses,
         ["identity", "role" | "clientId" | "tenantId"] | ["secrets", "store"] => after.is_empty(),

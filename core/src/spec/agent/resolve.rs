@@ -86,7 +86,7 @@ impl<'a> ResolvedAgent<'a> {
             (spec.resources.clone(), spec.probes.clone(), spec.storage.clone());
         let (mut config, mut replicas) = (spec.config.clone(), spec.replicas);
         for ChosenTrait { meaning, .. } in traits.iter().rev() {
-            resources.fill_from(&profile.wanted_of(meaning.resources.clone()));
+            resources.fill_from(&meaning.resources, profile.cpu_limit);
             probes.fill_from(&meaning.probes);
             storage.fill_from(&meaning.storage);
             replicas = replicas.or(meaning.replicas);
@@ -94,7 +94,7 @@ impl<'a> ResolvedAgent<'a> {
                 config.entry(key.clone()).or_insert_with(|| text.clone());
             }
         }
-        resources.fill_from(&profile.wanted_of(profile.traits.default_resources()));
+        resources.fill_from(&profile.traits.default_resources(), profile.cpu_limit);
         probes.fill_from(&Probes::standard(profile));
         probes.complete_startup();
         storage.fill_from(&Storage::standard());

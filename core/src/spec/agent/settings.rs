@@ -112,10 +112,11 @@ impl Resources {
         self.requests.is_empty() && self.limits.is_empty()
     }
 
-    pub(crate) fn fill_from(&mut self, defaults: &Self) {
+    pub(crate) fn fill_from(&mut self, defaults: &Self, with_cpu_limit: bool) {
         for side in ["requests", "limits"] {
             for (name, amount) in defaults.side(side) {
-                if !self.side(side).contains_key(name) {
+                let is_wanted = with_cpu_limit || (side, name.as_str()) != ("limits", "cpu");
+                if is_wanted && !self.side(side).contains_key(name) {
                     self.side_mut(side).insert(name.clone(), amount.clone());
                 }
             }

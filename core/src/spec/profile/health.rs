@@ -2,16 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Names;
 use crate::k8s::names;
 use crate::syntax::{FieldErrors, FromNode, Mismatch, Node, Shape, from_fields};
 
 const STANDARD: &str = "/health";
 
-/// One path for all probes, or one for each.
+/// The same paths for all probes, or others for each. Of several paths, all pass and the first is rendered.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum HealthPath {
-    Shared(String),
+    Shared(Names),
     ByProbe(ProbePaths),
 }
 
@@ -22,13 +23,13 @@ pub enum HealthPath {
 pub struct ProbePaths {
     /// The liveness probe's. Default: `/health`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub liveness: Option<String>,
+    pub liveness: Option<Names>,
     /// The readiness probe's. Default: `/health`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub readiness: Option<String>,
+    pub readiness: Option<Names>,
     /// The startup probe's. If unset, any passes and `liveness` is generated.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub startup: Option<String>,
+    pub startup: Option<Names>,
 }
 
 from_fields!(ProbePaths { "liveness" => liveness, "readiness" => readiness, "startup" => startup });
@@ -44,14 +45,14 @@ impl FromNode for HealthPath {
         if node.shape() == Shape::Map {
             ProbePaths::from_node(node).map(Self::ByProbe)
         } else {
-            String::from_node(node).map(Self::Shared)
+            Names::from_node(node).map(Self::Shared)
         }
     }
 
     /// A probe that the node leaves out keeps its path.
     fn update(&mut self, node: Node<'_>) -> Result<(), Mismatch> {
         if let (Self::Shared(path), Shape::Map) = (&*self, node.shape()) {
-            let path = Some(path.clone()).filter(|path| path != STANDARD);
+            let path = Some(path.clone()).filter(|path| path.all() != [STANDARD]);
             *self = Self::ByProbe(ProbePaths { liveness: path.clone(), readiness: path, startup: None });
         }
         match self {
@@ -63,35 +64,36 @@ impl FromNode for HealthPath {
 
 impl HealthPath {
     pub fn liveness(&self) -> &str {
-        self.of(|paths| &paths.liveness)
+        self.passing(|paths| &paths.liveness).map_or(STANDARD, Names::first)
     }
 
     pub fn readiness(&self) -> &str {
-        self.of(|paths| &paths.readiness)
+        self.passing(|paths| &paths.readiness).map_or(STANDARD, Names::first)
     }
 
     /// `None` unless the profile gives the startup probe a path of its own.
     pub fn startup(&self) -> Option<&str> {
-        if let Self::ByProbe(paths) = self { paths.startup.as_deref() } else { None }
+        if let Self::ByProbe(paths) = self { paths.startup.as_ref().map(Names::first) } else { None }
     }
 
-    fn of(&self, probe: fn(&ProbePaths) -> &Option<String>) -> &str {
+    /// `None` where the profile names no path for that probe.
+    pub(crate) fn passing(&self, probe: fn(&ProbePaths) -> &Option<Names>) -> Option<&Names> {
         match self {
-            Self::Shared(path) => path,
-            Self::ByProbe(paths) => probe(paths).as_deref().unwrap_or(STANDARD),
+            Self::Shared(paths) => Some(paths),
+            Self::ByProbe(paths) => probe(paths).as_ref(),
         }
     }
 
     pub(super) fn check(&self, errors: &mut FieldErrors) {
         match self {
-            Self::Shared(path) => errors.require_format("healthPath", path, names::ABSOLUTE_PATH),
+            Self::Shared(path) => errors.require_each("healthPath", path.all(), names::ABSOLUTE_PATH),
             Self::ByProbe(ProbePaths { liveness, readiness, startup }) => {
                 for (key, path) in [
                     ("healthPath.liveness", liveness),
                     ("healthPath.readiness", readiness),
                     ("healthPath.startup", startup),
                 ] {
-                    errors.require_each(key, path.as_slice(), names::ABSOLUTE_PATH);
+                    errors.require_each(key, path.as_ref().map_or(&[], Names::all), names::ABSOLUTE_PATH);
                 }
             }
         }
@@ -106,7 +108,8 @@ impl schemars::JsonSchema for HealthPath {
 
     fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
         let mut schema = ProbePaths::json_schema(generator);
-        schema.insert("type".into(), serde_json::json!(["string", "object"]));
+        schema.insert("type".into(), serde_json::json!(["string", "object", "array"]));
+        schema.insert("items".into(), serde_json::json!({"type": "string"}));
         schema
     }
 }

@@ -145,7 +145,7 @@ pub struct Profile {
     pub cluster_domain: String,
     /// The port of each agent's Service. Of a list, all pass and the first is generated.
     pub service_port: ServicePorts,
-    /// The probes' HTTP path, or one per probe.
+    /// The probes' HTTP path, or one per probe. Of a list, all pass and the first is generated.
     pub health_path: HealthPath,
     /// The lowest `failureThreshold` for a probe.
     pub failure_threshold: u32,
@@ -331,20 +331,16 @@ impl Profile {
         }
     }
 
-    /// Whether an agent must state this one of [`Resources::REQUIRED`].
-    pub(crate) fn wants_amount(&self, side: &str, name: &str) -> bool {
+    /// Whether an agent must state this request or limit of CPU or memory.
+    pub fn wants_amount(&self, side: &str, name: &str) -> bool {
         self.cpu_limit || (side, name) != ("limits", "cpu")
-    }
-
-    /// What a container gets of the resources that a trait has.
-    pub(crate) fn wanted_of(&self, mut resources: Resources) -> Resources {
-        resources.limits.retain(|name, _| self.wants_amount("limits", name));
-        resources
     }
 
     /// The resources of a sidecar that names none.
     pub(crate) fn sidecar_resources(&self) -> Resources {
-        self.wanted_of(self.traits.value(SIZE, "small").unwrap_or_default().resources)
+        let mut resources = Resources::default();
+        resources.fill_from(&self.traits.value(SIZE, "small").unwrap_or_default().resources, self.cpu_limit);
+        resources
     }
 
     pub(crate) fn default_image(&self, name: &str) -> String {

@@ -157,7 +157,7 @@ impl TraitValue {
         if self.resources.is_empty() && self.up_to.is_empty() {
             self.up_to = built_in.up_to.clone();
         }
-        self.resources.fill_from(&built_in.resources);
+        self.resources.fill_from(&built_in.resources, true);
         self.description = self.description.or_else(|| built_in.description.clone());
         self.workload = self.workload.or(built_in.workload);
         self

@@ -53,8 +53,8 @@ impl Notation {
             (_, Value::Array(items)) if !items.iter().all(is_plain) => Self::Yaml,
             ("string" | "string or mapping", _) => Self::Text,
             ("integer", _) => Self::Number,
-            ("string or list", Value::Array(_)) => Self::List,
-            ("string or list", _) => Self::OneOrMore,
+            ("string or list" | "string, list or mapping", Value::Array(_)) => Self::List,
+            ("string or list" | "string, list or mapping", _) => Self::OneOrMore,
             ("list", _) if !has_parts => Self::List,
             _ => Self::Yaml,
         }

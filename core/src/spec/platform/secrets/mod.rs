@@ -15,7 +15,7 @@ pub(crate) use csi::CSI_DRIVERS;
 
 use super::{CsiBackend, Prerequisite, RuleNotes, refuse_unread};
 use crate::k8s::Kind;
-use crate::spec::{Names, Placeholders, Profile, is_default, pattern};
+use crate::spec::{Names, Placeholders, Profile, is_default};
 use crate::syntax::{FieldErrors, Format, Node, glob, show};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,9 +56,9 @@ pub struct Secrets {
     /// For `external-secrets`: the store, as `ClusterSecretStore/name` or `SecretStore/name`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub store: Option<String>,
-    /// A secret's name in the store, such as `agents/{name}/{key}`. Default: the key itself.
+    /// A secret's name in the store, such as `agents/{name}/{key}`. Of a list, all pass and the first is generated. Default: the key itself.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    pub path: Option<Names>,
 }
 
 /// All that the rules need to know of one provider.
@@ -178,7 +178,7 @@ impl SecretRequest<'_> {
 
     /// The name in the store of the secret with this key.
     pub fn remote_name(&self, key: &str) -> String {
-        self.agent.fill(self.profile.secrets.path.as_deref().unwrap_or(KEY)).replace(KEY, key)
+        self.agent.fill(self.profile.secrets.path.as_ref().map_or(KEY, Names::first)).replace(KEY, key)
     }
 
     /// Why the store can have no secret for this key, and what it allows.
@@ -212,8 +212,8 @@ impl Secrets {
             ("path", self.path.is_some()),
         ];
         refuse_unread("secrets", &given, self.source().id(), self.source().keys(), errors);
-        errors.require_each("secrets.path", self.path.as_slice(), PATH);
-        if self.path.as_deref().is_some_and(pattern::is_per_agent) && !profile.secret.is_per_agent() {
+        errors.require_each("secrets.path", self.path.as_ref().map_or(&[], Names::all), PATH);
+        if self.path.as_ref().is_some_and(Names::is_per_agent) && !profile.secret.is_per_agent() {
             errors.add(
                 "secrets.path",
                 "differs for each agent, but they share one Secret",
@@ -225,16 +225,17 @@ impl Secrets {
 
     /// Whether a name in the store is one that `path` gives to the agent, for any key.
     pub(crate) fn is_in_path(&self, name: &str, agent: Placeholders<'_>) -> bool {
-        self.path.as_ref().is_none_or(|path| glob(&agent.fill(path).replace(KEY, "?*"), name) && !name.contains("/../"))
+        let has_it = |path: &String| glob(&agent.fill(path).replace(KEY, "?*"), name);
+        self.path.as_ref().is_none_or(|paths| paths.all().iter().any(has_it) && !name.contains("/../"))
     }
 
     /// Whether `path` gives each agent one secret in the store, which holds all its keys.
     fn has_one_secret_an_agent(&self) -> bool {
-        self.path.as_deref().is_some_and(|path| pattern::is_per_agent(path) && !path.contains(KEY))
+        self.path.as_ref().is_some_and(|path| path.is_per_agent() && !path.first().contains(KEY))
     }
 
     fn require_key_in_path(&self, errors: &mut FieldErrors) {
-        let holds = self.path.as_ref().is_none_or(|path| path.contains(KEY));
+        let holds = self.path.as_ref().is_none_or(|path| path.first().contains(KEY));
         errors.require(holds, "secrets.path", "gives every key the same value", "put `{key}` in it");
     }
 }
