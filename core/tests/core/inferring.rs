@@ -115,6 +115,18 @@ fn a_key_that_each_namespace_sets_is_not_said_to_be_left_out() {
 }
 
 #[test]
+fn one_environment_does_not_outvote_the_first_homes_own_agents() {
+    let in_namespace = |name: &str, agents| fleet(&IRSA.replace("role/agent-", &format!("role/{name}-")), name, agents);
+    let prod = in_namespace("prod", &["intake", "writer", "router", "editor"]);
+    let prod = edited(prod, 1, "role/prod-intake", "role/staging-intake");
+    let sources = [prod, in_namespace("staging", &["intake", "writer", "router"])].concat();
+    let text = inferred(&sources);
+    assert!(text.contains("role/prod-{name}\" # 3 of 4"), "{text}");
+    let at_fault = findings(&sources, &text).into_iter().filter(|found| found.rule == "identity-binding");
+    assert_eq!(at_fault.map(|found| found.location.file).collect::<Vec<_>>(), ["prod/intake.yaml"]);
+}
+
+#[test]
 fn a_tie_is_never_guessed() {
     let sources = fleet("serviceAccount: one", "agents", &["a", "b", "c", "d"]);
     let text = inferred(&edited(sources, 2, "serviceAccountName: one", "serviceAccountName: two"));

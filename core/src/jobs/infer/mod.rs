@@ -65,9 +65,7 @@ pub fn infer_profile(verdict: &Verdict, all: bool) -> Option<String> {
     let home = Vote::among(&agents, "namespace");
     sheet.record("namespace", &home);
     if home.winner().is_none() && !home.counts.is_empty() {
-        sheet.remark(
-            "Set namespace to one of those before you record a baseline. `init`, `render` and `policy` use it too.",
-        );
+        sheet.remark("Set namespace to one of those, since `init`, `render` and `policy` use it.");
     }
     let elsewhere = survey.by_namespace().into_iter().filter(|(namespace, _)| home.winner() != Some(&json!(namespace)));
     // One agent cannot show what is usual in its namespace.
@@ -82,17 +80,18 @@ pub fn infer_profile(verdict: &Verdict, all: bool) -> Option<String> {
     let applies = |sheet: &Sheet, condition: Option<(&str, &str)>| {
         condition.is_none_or(|(key, value)| sheet.get(key).is_some_and(|chosen| chosen == value))
     };
+    let is_in_other_home = |agent: &&Sighting| homes.iter().any(|(name, _)| agent.namespace.as_deref() == Some(name));
+    let at_first_home: Vec<_> = agents.iter().copied().filter(|agent| !is_in_other_home(agent)).collect();
     let is_settled_in_homes = |key: &str| {
         let has_winner = |(_, agents): &(_, Vec<&Sighting>)| Vote::among(agents, key).winner().is_some();
-        let at_home: usize = homes.iter().map(|(_, agents)| agents.len()).sum();
-        may_differ(key) && at_home == agents.len() && homes.iter().all(has_winner)
+        may_differ(key) && at_first_home.is_empty() && homes.iter().all(has_winner)
     };
     for (key, condition) in KEYS {
-        let vote = Vote::among(&agents, key);
+        let vote = general_vote(key, &agents, &at_first_home);
         match key {
             _ if !applies(&sheet, condition) => {}
             // The registry of a few images may be a stranger's.
-            "imageRegistry" if vote.voters * 2 <= agents.len() => {}
+            "imageRegistry" if Vote::among(&agents, key).voters * 2 <= agents.len() => {}
             "serviceAccount"
                 if vote.winner().is_none()
                     && let Some(both) = vote.two_patterns(&agents, key) =>
@@ -158,6 +157,13 @@ pub fn unread(verdict: &Verdict) -> usize {
 fn may_differ(key: &str) -> bool {
     KEYS_OF_A_HOME.contains(&key)
         || ["identity.role", "identity.clientId", "secrets.store", "secrets.path"].contains(&key)
+}
+
+/// What holds unless a namespace says otherwise. The other namespaces can, so they must not outvote the first one's own agents.
+fn general_vote<'a>(key: &str, agents: &[&'a Sighting], at_first_home: &[&'a Sighting]) -> Vote<'a> {
+    let (of_all, at_home) = (Vote::among(agents, key), Vote::among(at_first_home, key));
+    let is_shared = of_all.winner().is_some_and(|value| at_home.is_kept_by_most(value));
+    if may_differ(key) && !is_shared && at_home.voters > 0 { at_home } else { of_all }
 }
 
 /// The value that most of these agents keep, unless most of them keep the profile's too.

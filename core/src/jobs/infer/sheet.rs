@@ -12,6 +12,8 @@ use crate::syntax::{json_text, show};
 const MAX_LISTED: usize = 3;
 /// Those that say which platform this is. They are written even where they have the default.
 const ALWAYS_WRITTEN: [&str; 4] = ["namespace", "identity.provider", "secrets.provider", "telemetry"];
+/// Without these, an agent may take another's identity or secrets.
+const UNCHECKED_IF_UNSET: [&str; 4] = ["identity.role", "identity.clientId", "secrets.path", "secrets.store"];
 
 pub(super) struct Sheet {
     agents: usize,
@@ -33,7 +35,7 @@ impl Sheet {
 
     pub fn record(&mut self, key: &str, vote: &Vote<'_>) {
         if let Some(winner) = vote.winner() {
-            let those = if vote.voters < self.agents { " that have one" } else { "" };
+            let those = if vote.voters < self.agents { " that have a say" } else { "" };
             self.set(key, winner.clone(), &format!("{} of {}{those}", vote.counts[0].1, vote.voters));
         } else if !vote.counts.is_empty() {
             let listed = vote
@@ -46,6 +48,8 @@ impl Sheet {
             let default = defaults()
                 .pointer(&pointer(key))
                 .map(|value| format!(". The default, {}, applies", show(&json_text(value))));
+            let default =
+                if UNCHECKED_IF_UNSET.contains(&key) { Some(". Until you set it, any passes".into()) } else { default };
             let (voters, default) = (vote.voters, default.unwrap_or_default());
             self.remark(&format!(
                 "{key} is left out, since no value is kept by most of {voters}: {listed}{more}{default}"
