@@ -14,6 +14,8 @@ use crate::templates::objects::kind_of;
 
 const DROPPED: &str = "an Agent cannot express this";
 const SECRET: &str = "this may be a secret; keep it out of the manifests, and name its key under `secrets`";
+const OTHER_SECRET: &str =
+    "this is not carried over; put its value in the agent's Secret, and name its key under `secrets`";
 const UNDECLARED: &str = "the rendered policy has no such rule; name what it allows under `tools` or `egress`";
 const CHANGED: &str = "this would get another value";
 
@@ -172,7 +174,9 @@ impl<'a, 't> RenderComparison<'a, 't> {
         let value = if own.parent().key() == "env" { own.get("value") } else { own };
         let reason = match own.shape() {
             _ if twin.is_null() && may_be_secret(value, self.agent.profile) => SECRET,
-            _ if twin.is_null() && !own.contains(&self.agent.pod) => DROPPED,
+            _ if twin.is_null() && own.at("valueFrom.secretKeyRef").exists() => OTHER_SECRET,
+            // Each variable is named, since an agent without one may still start and pass.
+            _ if twin.is_null() && !own.contains(&self.agent.pod) && own.key() != "env" => DROPPED,
             Shape::Map => return own.entries().for_each(|entry| self.compare(entry, &twin[entry.key()])),
             Shape::List => {
                 return own
