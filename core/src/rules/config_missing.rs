@@ -31,9 +31,15 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
             .given(agent.namespace())
             .fix(Unsafe, || {
                 // Other rules fill in the URLs once the ConfigMap is there.
-                let data = agent
-                    .port()
-                    .map_or(json!({LOG_LEVEL: "INFO"}), |port| json!({LOG_LEVEL: "INFO", PORT: port.to_string()}));
+                let mut data = json!({});
+                for (key, usual) in
+                    [(LOG_LEVEL, Some("INFO".into())), (PORT, agent.port().map(|port| port.to_string()))]
+                {
+                    // A second value here would keep the one in `env` from being moved.
+                    if let Some(usual) = usual.filter(|_| agent.env.get(key).is_none()) {
+                        data[key] = usual.into();
+                    }
+                }
                 let map = objects::config_map(name.text(), agent.declared_namespace(), data);
                 (name.text() == agent.config.own_name && layer.prefix.is_empty())
                     .then(|| Edit::add_document(agent.object.root, map))
