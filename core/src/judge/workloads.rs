@@ -41,6 +41,7 @@ impl<'t> JudgedWorkload<'t> {
                 let mut evaluation = rules.other_workload(&workload);
                 evaluation.check(not_checked::RULE.id, |diagnostics| {
                     not_checked::misspelt_namespace(object, files.profile, diagnostics);
+                    not_checked::missing_namespace(&workload, files.profile, diagnostics);
                 });
                 evaluation
             });

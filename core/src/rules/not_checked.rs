@@ -1,5 +1,6 @@
 use super::prelude::*;
 use crate::k8s::{env, image};
+use crate::model::{Workload, has_agent_labels};
 use crate::secrets::is_sensitive_name;
 use crate::syntax::variables;
 
@@ -380,6 +381,27 @@ pub(crate) fn misspelt_namespace<'t>(object: &Object<'t>, profile: &Profile, dia
             object.root.at("metadata.name"),
             format!("{} {name} was skipped, since agents do not run in namespace {namespace}", object.kind_name),
             format!("did you mean {}? If not, add the workload to the profile's `exempt`", show(meant)),
+        );
+    }
+}
+
+/// An assumed namespace makes no agent, since other vendors' workloads have such labels too. One that also runs as the account
+/// that the platform would give it is most likely meant to be one.
+pub(crate) fn missing_namespace<'t>(workload: &Workload<'t>, profile: &Profile, diagnostics: &mut Diagnostics<'t>) {
+    let (object, account) = (workload.object, workload.service_account().text());
+    let is_labelled = [workload.labels(), workload.pod_labels].iter().any(|labels| has_agent_labels(*labels, profile));
+    let is_like_an_agent = is_labelled
+        && !profile.agent_selector.is_empty()
+        && profile.service_account.has(workload.placeholders(), account);
+    if object.namespace_assumed && is_like_an_agent {
+        diagnostics.add(
+            object.root.at("metadata.name"),
+            format!(
+                "{} {} has an agent's label, but was skipped, since it names no namespace",
+                object.kind_name,
+                show(object.name)
+            ),
+            "set metadata.namespace or pass --namespace; if it is no agent, add it to the profile's `exempt`",
         );
     }
 }
