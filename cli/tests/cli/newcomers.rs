@@ -57,19 +57,67 @@ fn a_probes_path_is_sent_to_the_profile() {
 fn a_files_name_in_place_of_its_text_gets_a_warning() {
     for (text, is_path) in [("./prompt.txt", true), ("prompts/a.txt", true), ("Read a.txt", false), ("1.2", false)] {
         let ran = on("local").pipe("render -", &format!("{AGENT}  files: {{/app/prompt.txt: '{text}'}}\n"));
-        assert_eq!(
-            (ran.code, ran.err.contains("/app/prompt.txt will hold a file's name")),
-            (0, is_path),
-            "{}",
-            ran.err
-        );
+        assert_eq!((ran.code, ran.err.contains("`prompt.txt` will hold a file's name")), (0, is_path), "{}", ran.err);
     }
 }
 
 #[test]
 fn a_files_name_gets_a_warning_in_an_environment_too() {
     let document = format!("{AGENT}  environments: {{prod: {{files: {{/app/prompt.txt: prod.txt}}}}}}\n");
-    assert!(on("local").pipe("render -", &document).err.contains("/app/prompt.txt will hold a file's name"));
+    let project = on("local");
+    assert!(project.pipe("render -", &document).err.contains("`prompt.txt` will hold a file's name"));
+    assert_eq!(project.write("agent.yaml", &document).rules("agent.yaml"), ["dangling-reference"]);
+}
+
+#[test]
+fn an_agent_that_was_fixed_with_all_does_not_then_leave_the_check_in_silence() {
+    let project = on("local");
+    project.write("bot.yaml", HAND_WRITTEN).run("fix bot.yaml --all --unsafe");
+    let ran = project.run("check");
+    assert!(ran.code == 1 && ran.out.contains("was skipped, since it names no namespace"), "{}", ran.out);
+    assert!(!project.run("check --namespace agents").out.contains("skipped"));
+}
+
+#[test]
+fn a_new_config_map_takes_the_agents_own_log_level() {
+    let project = on("local");
+    let text = HAND_WRITTEN.replace("ports:", "env: [{name: LOG_LEVEL, value: debug}], ports:");
+    project.write(WORKLOAD, &text).run("fix --all --unsafe");
+    assert!(!project.rules("--all").contains(&"inline-env".into()) && !project.read(WORKLOAD).contains("INFO"));
+    assert!(project.read(WORKLOAD).contains("debug"));
+}
+
+#[test]
+fn an_import_names_each_variable_that_it_leaves_out() {
+    let variables = "env: [{name: DB_PASSWORD, value: hunter2}, {name: SLACK, valueFrom: {secretKeyRef: {name: a, key: b}}}], ports:";
+    let ran =
+        on("local").write(WORKLOAD, &HAND_WRITTEN.replace("ports:", variables)).run("import k8s/deployment.yaml --all");
+    for name in ["DB_PASSWORD", "SLACK"] {
+        let is_told = |line: &str| line.contains(&format!("env[name={name}]")) && line.ends_with("under `secrets`");
+        assert!(ran.err.lines().any(is_told) && !ran.err.contains("hunter2"), "{}", ran.err);
+    }
+}
+
+#[test]
+fn an_environments_namespace_is_sent_to_the_profile() {
+    let project = on("local");
+    let ran = project.pipe("render -", &format!("{AGENT}  environments: {{dev: {{namespace: agents-dev}}}}\n"));
+    assert!(
+        ran.code == 1 && ran.err.contains("`namespaces: {NAMESPACE: {defaults: {environment: NAME}}}`"),
+        "{}",
+        ran.err
+    );
+
+    project.append("plimsoll.yaml", "namespaces: {agents-dev: {defaults: {environment: dev}}}\n");
+    project
+        .write("agent.yaml", &format!("{AGENT}  environments: {{dev: {{}}}}\n"))
+        .run("render agent.yaml --all-environments --out k8s");
+    for (environment, namespace) in [("dev", "agents-dev"), ("prod", "agents")] {
+        assert!(
+            project.read(&format!("k8s/{environment}/deployment.yaml")).contains(&format!("namespace: {namespace}\n"))
+        );
+    }
+    assert_eq!(project.run("check --fail-on warning").code, 0);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use plimsoll_builders::HelmCommand;
 use plimsoll_core::render::{ByEnvironment, is_resource_list, render_every_environment, render_stream, run_function};
-use plimsoll_core::{Document, Invalid, Profile, RenderOptions, Rendered, Severity, Source, one_line, to_yaml};
+use plimsoll_core::{Document, Invalid, Profile, RenderOptions, Rendered, Severity, Source, to_yaml};
 
 use self::folder::Folder;
 use crate::args::{ObjectFormat, Render};
@@ -57,12 +57,6 @@ pub fn run_on(source: &Source, args: &Render, profile: Option<&Path>) -> Result<
         Some(out) => write_or_check(&all, &out, &profile, args)?,
         None => print(&all, args.format).map(|()| Exit::Clean)?,
     };
-    for path in all.iter().flat_map(|(document, _)| document.files_that_hold_a_path()) {
-        output::note(format_args!(
-            "warning: {} will hold a file's name: `files` takes the text itself, so paste that under a `|`",
-            one_line(path)
-        ));
-    }
     advise(all.iter().flat_map(|(_, each)| each.values()), args.with_namespace);
     Ok(exit)
 }

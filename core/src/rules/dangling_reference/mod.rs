@@ -3,13 +3,14 @@ pub(crate) mod tools;
 use super::prelude::*;
 use crate::k8s::url;
 use crate::model::{Inventory, PromisedObject};
+use crate::spec::standard::files_name;
 
 pub(crate) static RULE: Rule = Rule {
     id: "dangling-reference",
     severity: Warning,
     concern: Concern::Workload,
     fixable: Fixable::Never,
-    checks: &[Check::Agent(check_config_maps), Check::Agent(check_renamed_makers)],
+    checks: &[Check::Agent(check_config_maps), Check::Agent(check_files), Check::Agent(check_renamed_makers)],
     page: Page::new(
         Prose {
             summary: "References to and from an agent name objects that exist.",
@@ -18,6 +19,7 @@ pub(crate) static RULE: Rule = Rule {
             remedy: "Correct the name or add the object. If another repository has it, waive the rule.",
             details: "The rule follows:\n\n\
                 - ConfigMaps that any container or volume uses, unless `optional`;\n\
+                - an entry of an Agent's `files` that holds a file's name, in place of its text;\n\
                 - autoscalers' targets, PodDisruptionBudgets' selectors, and Ingress and HTTPRoute backends in an \
                 agent's folder;\n\
                 - a SecretProviderClass or ExternalSecret that kustomize renames, while the pod keeps the old \
@@ -40,6 +42,21 @@ fn check_config_maps<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics
     for used in agent.config_maps().iter().filter(|used| used.map.is_absent() && !used.is_config && !used.is_optional())
     {
         report_missing(used.reference.get("name"), "ConfigMap", agent.object, "the pod cannot start", diagnostics);
+    }
+}
+
+/// Nothing reads the file that `prompt.txt: prompts/system.txt` names, so the agent would get that name for its prompt.
+fn check_files<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
+    let name = cfg!(feature = "files").then(|| files_name(agent.name));
+    let own =
+        agent.config_maps().iter().filter_map(|used| used.map.found()).find(|map| Some(map.name) == name.as_deref());
+    for entry in own.iter().flat_map(|map| map.root.get("data").entries()) {
+        let (key, text) = (entry.key(), entry.text());
+        let is_path = text.contains('.') && !text.contains(|c: char| c.is_whitespace() || c == '=' || c == ':');
+        if is_path && key.rsplit('.').next() == text.rsplit('.').next() {
+            let help = "`files` takes the text itself, so paste that under a `|`";
+            diagnostics.add(entry, format!("{} will hold a file's name", show(key)), help);
+        }
     }
 }
 

@@ -184,21 +184,6 @@ impl Document {
         }
     }
 
-    /// The entries of `files` whose whole text looks like the path of a file that was meant to be read.
-    pub fn files_that_hold_a_path(&self) -> std::collections::BTreeSet<&str> {
-        let is_path =
-            |text: &str| !text.contains(char::is_whitespace) && text.contains('.') && !text.contains(['=', ':']);
-        let extension = |path: &'_ str| path.rsplit('.').next().map(str::to_owned);
-        let mut files = Vec::new();
-        for spec in self.specs() {
-            files.extend(spec.files.iter().map(|(path, text)| (path.as_str(), text.as_str())));
-            let of_environments = spec.environments.values().filter_map(|part| part["files"].as_object()).flatten();
-            files.extend(of_environments.filter_map(|(path, text)| Some((path.as_str(), text.as_str()?))));
-        }
-        let suspects = files.into_iter().filter(|(path, text)| is_path(text) && extension(path) == extension(text));
-        suspects.map(|(path, _)| path).collect()
-    }
-
     pub(crate) fn specs(&self) -> Vec<&AgentSpec> {
         match self {
             Self::Agent(agent) => vec![&agent.spec],

@@ -211,7 +211,12 @@ fn check_environment(name: &str, part: &Value, errors: &mut FieldErrors) {
     for key in ["environment", ENVIRONMENTS] {
         errors.require(part[key].is_null(), path.key(key), "cannot differ by environment", "take it out");
     }
-    errors.append(read_spec(to_part(part.clone())).err().unwrap_or_default().below(&path));
+    let mut part = to_part(part.clone());
+    if part.remove("namespace").is_some() {
+        let help = "give the environment its namespace in the profile: `namespaces: {NAMESPACE: {defaults: {environment: NAME}}}`";
+        errors.add(path.key("namespace"), "is not for an Agent to choose by environment", help);
+    }
+    errors.append(read_spec(part).err().unwrap_or_default().below(&path));
 }
 
 /// A trait that an Agent names is its own choice, and so beats a default. One that it merely gets does not.
