@@ -129,7 +129,8 @@ impl Order<'_> {
 
     fn unpacking(&self, output: &Output) -> Vec<Step> {
         let (folder, has_several) = (self.folder(), output.environments.len() > 1);
-        let mut steps = vec![step("Unpack the download in your repository", format!("unzip {}.zip", output.name))];
+        let title = "Unpack the download. If your repository has a `plimsoll.yaml`, delete any that comes with it";
+        let mut steps = vec![step(title, format!("unzip {0}.zip -d {0} && cd {0}", output.name))];
         if output.has_chart {
             let all = if has_several { " --all-environments" } else { "" };
             let command = format!("plimsoll render {}{all} --out {folder}", self.file.name);

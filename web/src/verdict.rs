@@ -9,7 +9,7 @@ use plimsoll_core::outline::{Outline, outlines_of};
 use plimsoll_core::session::{Cache, Session, SessionOptions};
 use plimsoll_core::store::{Layout, ProfileChoice, ProfileError, is_profile};
 use plimsoll_core::verdict::census;
-use plimsoll_core::{AgentName, PassedOver, Profile, Report};
+use plimsoll_core::{AgentName, PassedOver, Profile, Reason, Report};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -137,7 +137,7 @@ impl Checked {
                 .collect(),
             targets: serde_json::from_value(json!(report.targets)).unwrap_or_default(),
             outlines: if detail == Detail::Outlines { outlines_of(&verdict) } else { Vec::new() },
-            remarks: remarks(&report, files),
+            remarks: remarks(&verdict, &report, files),
             unbuilt: verdict.unbuilt(),
             reports: files
                 .iter()
@@ -197,7 +197,7 @@ fn notes_on(error: &ProfileError) -> Notes {
 }
 
 /// One sentence for each profile among the files, and for each reason to pass something over.
-fn remarks(report: &Report, files: &Files) -> Vec<String> {
+fn remarks(verdict: &plimsoll_core::verdict::Verdict, report: &Report, files: &Files) -> Vec<String> {
     const NAMED: usize = 3;
     let is_written = |passed: &&PassedOver| files.get(&passed.file).is_some_and(|file| !file.text.trim().is_empty());
     let (mut remarks, mut by_reason) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
@@ -212,7 +212,12 @@ fn remarks(report: &Report, files: &Files) -> Vec<String> {
     for (reason, mut names) in by_reason {
         let rest = names.split_off(NAMED.min(names.len()));
         let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        remarks.push(format!("Skipped {}{more} ({reason}): {}.", names.join(", "), reason.advice()));
+        // The page has no `--all`.
+        let advice = match verdict.how_to_mark_agents() {
+            Some(marking) if reason == Reason::NotAnAgent => format!("to have workloads checked, {marking}"),
+            _ => reason.advice().into(),
+        };
+        remarks.push(format!("Skipped {}{more} ({reason}): {advice}.", names.join(", ")));
     }
     remarks
 }

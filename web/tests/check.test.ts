@@ -203,3 +203,14 @@ test("a folder's profile may extend another, and its own rules link to their pag
   await expect(rules(page)).toHaveAttribute("href", "docs/own-rules.html");
   await expect(page.locator(".note .severity")).toHaveText("error");
 });
+
+test("a workload that is no agent gets the label and the namespace to add", async ({ page }) => {
+  await page.goto("./");
+  await press(page, "Check");
+  const pod = "{metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}";
+  const spec = `{selector: {matchLabels: {app: a}}, template: ${pod}}`;
+  await paste(page, `apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\nspec: ${spec}\n`);
+  await expect(page.getByText("Skipped Deployment a")).toContainText(
+    "component: agent and put them in namespace agents",
+  );
+});

@@ -17,8 +17,11 @@ impl Verdict {
         if report.agents.is_empty() {
             let has_workloads = report.passed_over.iter().any(|passed| passed.reason == Reason::NotAnAgent)
                 || report.targets.iter().any(|target| target.status == TargetStatus::Skipped);
-            let remedy =
-                if is_first { format!("{INFER} makes a profile from them") } else { self.how_to_mark_agents() };
+            let remedy = match self.how_to_mark_agents() {
+                _ if is_first => format!("{INFER} makes a profile from them"),
+                Some(marking) => format!("{marking}, or pass --all"),
+                None => "pass --all".into(),
+            };
             return has_workloads
                 .then(|| format!("no workload here is marked as an agent; if some are agents, {remedy}"));
         }
@@ -32,12 +35,13 @@ impl Verdict {
         Some(format!("{count} of {all} agents break `{rule}`; {remedy}"))
     }
 
-    fn how_to_mark_agents(&self) -> String {
-        let Some(profile) = self.profiles().next() else { return "pass --all".into() };
+    /// "label them `component: agent` and put them in namespace `agents`"
+    pub fn how_to_mark_agents(&self) -> Option<String> {
+        let profile = self.profiles().next()?;
         let labels: Vec<_> =
             profile.agent_selector.iter().map(|(key, value)| show(&format!("{key}: {value}"))).collect();
         let label = if labels.is_empty() { String::new() } else { format!("label them {} and ", labels.join(", ")) };
-        format!("{label}put them in namespace {}, or pass --all", show(&profile.namespace))
+        Some(format!("{label}put them in namespace {}", show(&profile.namespace)))
     }
 }
 
