@@ -5,7 +5,7 @@ use plimsoll_core::one_line;
 use unicode_width::UnicodeWidthStr;
 
 /// A wider cell does not widen its column.
-const MAX_WIDTH: usize = 64;
+const MAX_WIDTH: usize = 96;
 
 pub struct Table {
     pub title: &'static str,

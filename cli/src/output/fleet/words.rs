@@ -13,7 +13,7 @@ pub fn status(status: RowStatus) -> &'static str {
     match status {
         RowStatus::Errors => "with errors",
         RowStatus::NotChecked => "not fully checked",
-        RowStatus::Warnings => "with warnings",
+        RowStatus::Warnings => "with only warnings",
         RowStatus::Clean => "clean",
     }
 }
