@@ -27,19 +27,22 @@ const OPTIONS = [
   "--strip-producers",
 ];
 
-const CARGO_BUILD = ["build", "--package=plimsoll-web", `--target=${WASM}`];
+// The data comes after the stack. With 768 KB in place of 1 MB its addresses take three bytes each, and not four.
+const SMALLER_STACK = "-Clink-arg=-zstack-size=786432";
+
+const WEB = ["--package=plimsoll-web", `--target=${WASM}`];
 const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
 
 /** Gives the folder that has the modules. */
 function compileQuickly() {
-  run("cargo", CARGO_BUILD, { CARGO_PROFILE_DEV_DEBUG: "false", CARGO_INCREMENTAL: "0" });
+  run("cargo", ["build", ...WEB], { CARGO_PROFILE_DEV_DEBUG: "false", CARGO_INCREMENTAL: "0" });
   return join(target, WASM, "debug");
 }
 
 /** Gives the folder that has the modules. The page is loaded first, so it leaves out what only the other two run. */
 function compileSmall() {
-  run("cargo", [...CARGO_BUILD, "--profile=web", "--bin=page", "--no-default-features"]);
-  run("cargo", [...CARGO_BUILD, "--profile=web", "--bin=desk", "--bin=engine"]);
+  run("cargo", ["rustc", ...WEB, "--profile=web", "--bin=page", "--no-default-features", "--", SMALLER_STACK]);
+  run("cargo", ["build", ...WEB, "--profile=web", "--bin=desk", "--bin=engine"]);
   return join(target, WASM, "web");
 }
 

@@ -147,7 +147,7 @@ impl Found {
     }
 
     fn of<'t>(files: &FileResolver<'t>, assessments: &Assessments<'t>, found: &Assessment<'t>) -> Self {
-        let is_in_target = files.contents.origin != Origin::Files;
+        let is_in_target = cfg!(feature = "repositories") && files.contents.origin != Origin::Files;
         Self {
             finding: assessments.finding(found, |object, span| files.locate(object, span)),
             is_waived: found.status == Disposition::Waived,

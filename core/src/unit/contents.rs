@@ -83,10 +83,11 @@ impl<'s> Contents<'s> {
             let docs = start..docs.len();
             files.push(UnitFile { stored, source, role: *role, index, path, folder, docs, passed_over: None });
         }
-        let (kustomizations, charts) = (Kustomizations::default(), Charts::among(files.iter().map(|it| it.source)));
+        let in_charts = files.iter().map(|it| it.source).filter(|_| cfg!(feature = "repositories"));
+        let (kustomizations, charts) = (Kustomizations::default(), Charts::among(in_charts));
         let mut contents =
             Self { files, docs, kustomizations, charts, origin, profile, options, agent_folders: OnceLock::new() };
-        if has_folders {
+        if has_folders && cfg!(feature = "repositories") {
             contents.classify();
         }
         contents
