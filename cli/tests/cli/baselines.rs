@@ -129,13 +129,14 @@ fn a_file_with_no_namespace_stays_excused_when_the_profiles_namespace_changes() 
 }
 
 #[test]
-fn an_agent_that_is_moved_to_another_namespace_is_not_excused() {
-    for (namespace, is_excused) in [("", true), ("  namespace: ai\n", false)] {
+fn only_an_agent_that_never_named_a_namespace_follows_the_profiles() {
+    let (old, new) = ("  namespace: agents\n", "  namespace: ai\n");
+    for (then, now, is_excused) in [("", "", true), (old, "", false), (old, new, false), ("", new, false)] {
         let project = Project::new();
-        project.edit(WORKLOAD, "agents-sa", "default");
-        record(&project);
-        project.write(WORKLOAD, &project.read(WORKLOAD).replace("  namespace: agents\n", namespace));
-        project.write("plimsoll.yaml", "namespace: ai");
-        assert_eq!(project.rules("--baseline known.baseline").contains(&"service-account".into()), !is_excused);
+        let text = project.read(WORKLOAD).replace("agents-sa", "default");
+        record(project.write(WORKLOAD, &text.replace(old, then)));
+        project.write(WORKLOAD, &text.replace(old, now)).write("plimsoll.yaml", "namespace: ai");
+        let is_new = project.rules("--baseline known.baseline").contains(&"service-account".into());
+        assert_eq!(is_new, !is_excused, "{then:?} to {now:?}");
     }
 }

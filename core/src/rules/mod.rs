@@ -16,7 +16,7 @@ pub(crate) mod image_registry;
 mod inline_env;
 mod labels;
 pub(crate) mod literal_secret;
-mod namespace;
+pub(crate) mod namespace;
 mod naming;
 pub(crate) mod network_policy;
 pub(crate) mod not_an_agent;

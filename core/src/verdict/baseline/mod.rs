@@ -3,16 +3,17 @@
 //! Copies of an agent share fingerprints, so an entry excuses a finding only in its own environment: its target or, for plain
 //! files, the copy of the agent that it is nearest to. An environment that is gone stands for one that is new.
 
+mod homes;
 mod piped;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
+use self::homes::EarlierHomes;
 use self::piped::PipedEntry;
 use super::{Fault, Verdict};
 use crate::engine::Finding;
-use crate::spec::Profile;
 use crate::syntax::{FieldErrors, Invalid, Severity, problem};
 use crate::unit::Member;
 use crate::verdict::report::{Report, TargetStatus};
@@ -22,8 +23,7 @@ use crate::verdict::report::{Report, TargetStatus};
 pub struct Baseline {
     known: Vec<Known>,
     environments: Environments,
-    /// What the profile's `namespace` may have been then. It is in the fingerprints of files that name none.
-    homes: BTreeSet<String>,
+    homes: EarlierHomes,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -129,8 +129,7 @@ impl Baseline {
         }
         let agents = stored.agents.iter().map(|agent| [&agent.namespace, &agent.name, &agent.file]);
         let environments = Environments::new(agents, stored.targets.iter().map(|target| &target.name));
-        let homes = stored.agents.into_iter().map(|agent| agent.namespace).chain([Profile::default().namespace]);
-        Ok(Self { known: stored.findings, environments, homes: homes.collect() })
+        Ok(Self { homes: EarlierHomes::of(&stored), known: stored.findings, environments })
     }
 
     /// The verdict's report without the findings that are known. Each entry excuses one finding, so a second of the same kind
@@ -226,15 +225,14 @@ impl Matching<'_> {
             .iter()
             .map(|one| &one.finding)
             .filter(|one| target.is_some_and(|it| one.targets.contains(it)));
-        let unplaced = fault.occurrences.iter().find_map(|one| one.unplaced.as_ref()).filter(|_| !may_have_moved);
-        let in_earlier_homes = self.baseline.homes.iter().filter_map(|home| Some(unplaced?.fingerprint_in(home)));
-        let keys = [finding.fingerprint.clone()]
-            .into_iter()
-            .chain(in_earlier_homes)
-            .chain(in_target.filter_map(piped::key_of));
-        let entries = keys.filter_map(|key| self.entries.get(&key)).flatten();
+        let keys = [finding.fingerprint.clone()].into_iter().chain(in_target.filter_map(piped::key_of));
+        let Baseline { known, homes, .. } = self.baseline;
+        let in_earlier_homes = homes.fingerprints_of(fault).filter_map(|key| self.entries.get(&key)).flatten();
+        let in_earlier_homes =
+            in_earlier_homes.filter(|&&entry| !may_have_moved && homes.has_not_moved(&known[entry], fault));
+        let entries = keys.filter_map(|key| self.entries.get(&key)).flatten().chain(in_earlier_homes);
         let mut uses = entries.flat_map(|&entry| {
-            let known = &self.baseline.known[entry];
+            let known = &known[entry];
             let was_raised =
                 finding.severity == Severity::Error && matches!(known.severity.as_str(), "warning" | "info");
             let uses = if was_raised { Vec::new() } else { self.uses(known, finding, target, may_have_moved) };

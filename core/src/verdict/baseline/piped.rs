@@ -11,7 +11,7 @@ use crate::verdict::built::AS_BUILT;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct PipedEntry {
-    rule: String,
+    pub rule: String,
     object: Option<StoredObject>,
     path: String,
     message: String,
@@ -26,8 +26,12 @@ struct StoredObject {
 }
 
 impl PipedEntry {
+    pub fn object(&self) -> Option<[&String; 3]> {
+        self.object.as_ref().map(|StoredObject { kind, namespace, name }| [kind, namespace, name])
+    }
+
     pub fn key(&self) -> Option<String> {
-        let StoredObject { kind, namespace, name } = self.object.as_ref()?;
+        let [kind, namespace, name] = self.object()?;
         Some([&*self.rule, kind, namespace, name, &self.path, &self.message].join("\n"))
     }
 }
