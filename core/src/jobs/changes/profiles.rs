@@ -117,8 +117,9 @@ fn is_weaker(delta: &FieldDelta) -> bool {
         }
         ["gatewayUrl" | "telemetry"] | ["identity", "provider"] if delta.after == "none" => true,
         [key] if is_among(NAMES, key) => gains,
-        ["secrets", "path"] => after.is_empty() || (gains && !before.is_empty()),
-        ["healthPath", ..] => gains && !loses && !before.is_empty(),
+        ["secrets", "path"] => after.is_empty() || (gains && (is_in_home || !before.is_empty())),
+        ["healthPath", ..] => gains && lists_several(&delta.after),
+        ["secrets"] if is_in_home => !delta.after["path"].is_null() || delta.after["provider"] == "kubernetes",
         ["secrets", "provider"] => delta.after == "kubernetes",
         [key, ..] if is_among(JUDGING, key) => loses,
         ["identity", "role" | "clientId" | "tenantId"] | ["secrets", "store"] => after.is_empty(),
@@ -131,6 +132,13 @@ fn is_weaker(delta: &FieldDelta) -> bool {
         ["strictHooks" | "cpuLimit"] => delta.after == false,
         ["failureThreshold"] => delta.after.as_u64() < delta.before.as_u64(),
         _ => false,
+    }
+}
+
+fn lists_several(paths: &Value) -> bool {
+    match paths {
+        Value::Object(by_probe) => by_probe.values().any(lists_several),
+        _ => entries(paths).len() > 1,
     }
 }
 
