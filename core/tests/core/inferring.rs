@@ -112,6 +112,11 @@ fn a_key_that_each_namespace_sets_is_not_said_to_be_left_out() {
         |name: &str| fleet(&IRSA.replace("role/agent-", &format!("role/{name}-")), name, &["intake", "writer"]);
     let text = inferred(&[in_namespace("dev"), in_namespace("prod")].concat());
     assert!(text.contains("role/dev-{name}") && !text.contains("identity.role is left out"), "{text}");
+    assert!(text.contains("# identity.role is set for each of the namespaces above. In another, any passes"), "{text}");
+
+    let lone = fleet(&IRSA.replace("role/agent-", "role/lone-"), "lone", &["stray"]);
+    let text = inferred(&[in_namespace("dev"), in_namespace("prod"), lone].concat());
+    assert!(text.contains("# identity.role is left out") && !text.contains("  role:"), "{text}");
 }
 
 #[test]

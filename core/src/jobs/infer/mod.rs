@@ -80,11 +80,11 @@ pub fn infer_profile(verdict: &Verdict, all: bool) -> Option<String> {
     let applies = |sheet: &Sheet, condition: Option<(&str, &str)>| {
         condition.is_none_or(|(key, value)| sheet.get(key).is_some_and(|chosen| chosen == value))
     };
-    let is_in_other_home = |agent: &&Sighting| homes.iter().any(|(name, _)| agent.namespace.as_deref() == Some(name));
-    let at_first_home: Vec<_> = agents.iter().copied().filter(|agent| !is_in_other_home(agent)).collect();
+    let at_first_home = home.winner().and_then(|name| survey.by_namespace().remove(name.as_str()?)).unwrap_or_default();
+    let are_all_in_homes = homes.iter().map(|(_, agents)| agents.len()).sum::<usize>() == agents.len();
     let is_settled_in_homes = |key: &str| {
         let has_winner = |(_, agents): &(_, Vec<&Sighting>)| Vote::among(agents, key).winner().is_some();
-        may_differ(key) && at_first_home.is_empty() && homes.iter().all(has_winner)
+        may_differ(key) && are_all_in_homes && homes.iter().all(has_winner)
     };
     for (key, condition) in KEYS {
         let vote = general_vote(key, &agents, &at_first_home);
@@ -98,7 +98,7 @@ pub fn infer_profile(verdict: &Verdict, all: bool) -> Option<String> {
             {
                 sheet.set(key, both, "each agent uses one of the two");
             }
-            _ if vote.winner().is_none() && is_settled_in_homes(key) => {}
+            _ if vote.winner().is_none() && is_settled_in_homes(key) => sheet.leave_to_homes(key),
             _ => sheet.record(key, &vote),
         }
     }

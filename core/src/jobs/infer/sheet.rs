@@ -54,6 +54,15 @@ impl Sheet {
             self.remark(&format!(
                 "{key} is left out, since no value is kept by most of {voters}: {listed}{more}{default}"
             ));
+        } else if vote.voters > 0 && UNCHECKED_IF_UNSET.contains(&key) {
+            self.remark(&format!("{key} is left out, since it follows no pattern. Until you set it, any passes"));
+        }
+    }
+
+    /// For a key that each of the `namespaces` sets for itself.
+    pub fn leave_to_homes(&mut self, key: &str) {
+        if UNCHECKED_IF_UNSET.contains(&key) {
+            self.remark(&format!("{key} is set for each of the namespaces above. In another, any passes"));
         }
     }
 
