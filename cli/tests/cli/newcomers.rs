@@ -76,6 +76,12 @@ fn an_agent_that_was_fixed_with_all_does_not_then_leave_the_check_in_silence() {
     let ran = project.run("check");
     assert!(ran.code == 1 && ran.out.contains("was skipped, since it names no namespace"), "{}", ran.out);
     assert!(!project.run("check --namespace agents").out.contains("skipped"));
+
+    project.edit("bot.yaml", "configMapRef", "secretRef");
+    assert!(
+        !project.run("check").out.contains("skipped"),
+        "another vendor's workload may have the label and the account"
+    );
 }
 
 #[test]

@@ -385,12 +385,14 @@ pub(crate) fn misspelt_namespace<'t>(object: &Object<'t>, profile: &Profile, dia
     }
 }
 
-/// An assumed namespace makes no agent, since other vendors' workloads have such labels too. One that also runs as the account
-/// that the platform would give it is most likely meant to be one.
+/// An assumed namespace makes no agent, since other vendors' workloads have such labels too. One that also has the account and
+/// the ConfigMap that the platform would give it is most likely meant to be one.
 pub(crate) fn missing_namespace<'t>(workload: &Workload<'t>, profile: &Profile, diagnostics: &mut Diagnostics<'t>) {
     let (object, account) = (workload.object, workload.service_account().text());
     let is_labelled = [workload.labels(), workload.pod_labels].iter().any(|labels| has_agent_labels(*labels, profile));
+    let config_map = profile.names.config_map_of(workload.placeholders());
     let is_like_an_agent = is_labelled
+        && workload.container.get("envFrom").items().any(|source| source.get("configMapRef").name() == config_map)
         && !profile.agent_selector.is_empty()
         && profile.service_account.has(workload.placeholders(), account);
     if object.namespace_assumed && is_like_an_agent {
@@ -401,7 +403,7 @@ pub(crate) fn missing_namespace<'t>(workload: &Workload<'t>, profile: &Profile, 
                 object.kind_name,
                 show(object.name)
             ),
-            "set metadata.namespace or pass --namespace; if it is no agent, add it to the profile's `exempt`",
+            "set metadata.namespace or pass --namespace; if it is no agent, add `*/*/NAME` to the profile's `exempt`",
         );
     }
 }
