@@ -32,6 +32,18 @@ fn a_value_that_other_releases_set_is_missing_from_this_ones_values() {
 }
 
 #[test]
+fn a_file_that_several_releases_share_is_not_the_own_values_of_one() {
+    let project = gitops!();
+    releases(&project, [("reader", ""), ("writer", "")]);
+    let application =
+        project.read("apps/reader.yaml").replace("reader", "editor").replace("- /common.yaml\n        ", "");
+    project.write("apps/editor.yaml", &application).write("releases/editor.yaml", &format!("resources:\n{LIMITS}"));
+    let mut found = project.found("");
+    found.dedup();
+    assert_eq!(found, ["reader", "writer"].map(|name| format!("resources releases/{name}.yaml: role: {name}")));
+}
+
+#[test]
 fn a_value_that_every_release_lacks_is_missing_from_the_chart() {
     let project = gitops!();
     releases(&project, [("reader", ""), ("writer", "")]);

@@ -3,6 +3,8 @@
 //! The chart's `values.yaml` holds for them all. It is the place for what all of them lack, but not for a value that the
 //! other releases set for themselves.
 
+use std::collections::HashSet;
+
 use super::field::{Hop, follow};
 use super::{Likeness, SourceField, Tracer};
 use crate::store::node_ref::NodeRef;
@@ -35,10 +37,20 @@ impl Tracer<'_> {
             Values::Inline(_) => true,
             Values::Defaults(_) | Values::Parameter(_) => false,
         });
-        let roots: Vec<_> = own.filter_map(|values| values.root(self.store)).collect();
-        let followed = roots.iter().map(|root| (root, follow(root.node(), &hops)));
-        let (root, (node, left)) = followed.min_by_key(|(_, (_, left))| left.len())?;
+        let layers: Vec<_> =
+            own.filter_map(|values| Some((self.releases_with(values), values.root(self.store)?))).collect();
+        let lacking = |root: &NodeRef| follow(root.node(), &hops).1.len();
+        let (_, root) = layers.iter().min_by_key(|(releases, root)| (*releases, lacking(root)))?;
+        let (node, left) = follow(root.node(), &hops);
         self.place(root, node, left, Likeness::Verbatim)
+    }
+
+    /// How many releases have these values. One name in several environments counts once.
+    fn releases_with(&self, values: &Values) -> usize {
+        let Some(path) = values.path() else { return 1 };
+        let releases = self.targets.iter().filter_map(Target::local_release).map(|(release, _)| release);
+        let users = releases.filter(|release| release.values.iter().any(|other| other.path() == Some(path)));
+        users.map(|release| &release.name).collect::<HashSet<_>>().len()
     }
 
     /// Their positions among the targets. `None` if there is none.
