@@ -98,8 +98,9 @@ need_node_modules() {
 need_wasm_opt() { need site wasm-opt; }
 
 # cargo_install CRATE VERSION: these programs have little to do, so they are not optimised and compile sooner.
+# In target/release they would wait for the lock of a build that runs alongside.
 cargo_install() {
-  CARGO_PROFILE_RELEASE_OPT_LEVEL=0 step cargo install --root "$tools" "$1" --version "=$2" "${@:3}"
+  CARGO_PROFILE_RELEASE_OPT_LEVEL=0 step cargo install --root "$tools" --target-dir target/tools "$1" --version "=$2" "${@:3}"
 }
 
 need_mdbook() {
