@@ -152,7 +152,7 @@ test("the form does not pass on a value that its preset made up", async ({ page,
   await expect(page.locator(".note.warning")).toContainText("example is made up");
   await expect(verdict(page)).not.toContainText("Meets the standard");
   await page.locator(".note.warning .place").click();
-  await field(page, "Labels 1: Value").fill("search");
+  await field(page, "Object labels 1: Value").fill("search");
   await expect(verdict(page)).toContainText("Meets the standard");
 });
 
