@@ -6,7 +6,6 @@ use std::ops::Deref;
 
 use serde_json::Value;
 
-use super::object::has_agent_labels;
 use super::workload::SecretUse;
 use super::{Config, ConfigEntry, ConfigMapUse, Lookup, Object, Resolver, Sharing, Variation, Workload, attribute};
 use crate::k8s::Kind;
@@ -99,8 +98,9 @@ impl<'t> Discovery<'t> {
     /// Whether the workload itself shows that it is an agent.
     pub fn is_marked(self, workload: &Workload<'t>) -> bool {
         let profile = self.profile.in_namespace(workload.object.namespace);
-        let is_labelled = || [workload.labels(), workload.pod_labels].iter().any(|it| has_agent_labels(*it, profile));
-        self.all || uses_platform(workload, profile) || (workload.object.is_governed(profile) && is_labelled())
+        self.all
+            || uses_platform(workload, profile)
+            || (workload.object.is_governed(profile) && workload.is_labelled(profile))
     }
 
     fn service_of(self, workload: &Workload<'t>) -> Lookup<&'t Object<'t>> {
@@ -153,8 +153,7 @@ impl<'t> AgentContext<'t> {
 
     /// Whether it is an agent by its own word, and not just by using the platform's account or secrets.
     pub fn calls_itself_an_agent(&self) -> bool {
-        let is_labelled = [self.labels(), self.pod_labels].iter().any(|labels| has_agent_labels(*labels, self.profile));
-        (is_labelled && !self.profile.agent_selector.is_empty())
+        (self.is_labelled(self.profile) && !self.profile.agent_selector.is_empty())
             || has_role(self, self.profile)
             || self.config.get(&self.profile.names.self_url).found().is_some()
     }

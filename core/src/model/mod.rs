@@ -20,5 +20,5 @@ pub(crate) use config::{Config, ConfigEntry, without_hash};
 pub(crate) use config_maps::{ConfigMapUse, keys_asked_by};
 pub(crate) use inventory::{Inventory, PromisedAgent, PromisedObject};
 pub(crate) use mentions::{marks_of_agents, may_deploy_agent, mentions_platform};
-pub(crate) use object::{Lookup, NoResolver, Object, Resolver, Sharing, Variation, controller_of, has_agent_labels};
+pub(crate) use object::{Lookup, NoResolver, Object, Resolver, Sharing, Variation, controller_of};
 pub(crate) use workload::Workload;

@@ -143,7 +143,7 @@ pub(crate) fn controller_of(root: Node<'_>) -> Option<Node<'_>> {
     root.at("metadata.ownerReferences").items().find(|owner| owner.get("controller").is_true())
 }
 
-pub(crate) fn has_agent_labels(labels: Node<'_>, profile: &Profile) -> bool {
+pub(super) fn has_agent_labels(labels: Node<'_>, profile: &Profile) -> bool {
     profile.agent_selector.iter().all(|(key, value)| labels.entry(key).is_some_and(|label| label.text() == value))
 }
 

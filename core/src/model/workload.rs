@@ -1,5 +1,6 @@
 //! One view of every kind of workload, as the API server would default them.
 
+use super::object::has_agent_labels;
 use super::{Object, without_hash};
 use crate::k8s::{Kind, names};
 use crate::spec::standard::{CONTAINER_NAMES, OTEL_SERVICE_NAME, PORT_NAME};
@@ -96,6 +97,11 @@ impl<'t> Workload<'t> {
         } else {
             own
         }
+    }
+
+    /// Whether it or its pods have the profile's `agentSelector`. Every workload has an empty one.
+    pub fn is_labelled(&self, profile: &Profile) -> bool {
+        [self.labels(), self.pod_labels].iter().any(|labels| has_agent_labels(*labels, profile))
     }
 
     /// The label that holds the agent's name, among these.

@@ -1,6 +1,6 @@
 use super::prelude::*;
 use crate::k8s::{env, image};
-use crate::model::{Workload, has_agent_labels};
+use crate::model::Workload;
 use crate::secrets::is_sensitive_name;
 use crate::syntax::variables;
 
@@ -388,14 +388,13 @@ pub(crate) fn misspelt_namespace<'t>(object: &Object<'t>, profile: &Profile, dia
 /// An assumed namespace makes no agent, since other vendors' workloads have such labels too. One that also has the account and
 /// the ConfigMap that the platform would give it is most likely meant to be one.
 pub(crate) fn missing_namespace<'t>(workload: &Workload<'t>, profile: &Profile, diagnostics: &mut Diagnostics<'t>) {
-    let (object, account) = (workload.object, workload.service_account().text());
-    let is_labelled = [workload.labels(), workload.pod_labels].iter().any(|labels| has_agent_labels(*labels, profile));
+    let object = workload.object;
+    if !object.namespace_assumed || profile.agent_selector.is_empty() || !workload.is_labelled(profile) {
+        return;
+    }
     let config_map = profile.names.config_map_of(workload.placeholders());
-    let is_like_an_agent = is_labelled
-        && workload.container.get("envFrom").items().any(|source| source.get("configMapRef").name() == config_map)
-        && !profile.agent_selector.is_empty()
-        && profile.service_account.has(workload.placeholders(), account);
-    if object.namespace_assumed && is_like_an_agent {
+    let loads_it = workload.container.get("envFrom").items().any(|it| it.get("configMapRef").name() == config_map);
+    if loads_it && profile.service_account.has(workload.placeholders(), workload.service_account().text()) {
         diagnostics.add(
             object.root.at("metadata.name"),
             format!(
