@@ -39,18 +39,18 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
     }
 }
 
-/// Of the profile's paths for a probe, the one that it gets. Failing that, one that the agent answers for another probe.
+/// Where the profile lists several paths for a probe, the one that it gets. Failing that, one that the agent answers for another probe.
 fn listed_path<'t>(
     agent: &AgentContext<'t>,
     name: &'t str,
     probe: fn(&ProbePaths) -> &Option<Names>,
 ) -> Option<&'t str> {
-    let listed = agent.profile.health_path.passing(probe)?.all();
+    let listed = agent.profile.health_path.passing(probe).map(Names::all).filter(|listed| listed.len() > 1)?;
     let requests = [name, PROBES[0], PROBES[1]].map(|name| agent.container.get(name).get("httpGet"));
     let gets = |request: &Node<'t>, wanted: &str| {
         is_path(request.get("path"), wanted) || is_rewritten_from(agent, request.get("path").text(), wanted)
     };
-    let found = |request: &Node<'t>| listed.iter().find(|wanted| listed.len() > 1 && gets(request, wanted));
+    let found = |request: &Node<'t>| listed.iter().find(|wanted| gets(request, wanted));
     requests.iter().filter(|request| request.exists()).find_map(found).map(String::as_str)
 }
 

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use super::service_port::{listed_port_in, served_port};
+use super::service_port::{allowed_port, served_port};
 use crate::k8s::{names, url};
 use crate::model::flagger;
 use crate::syntax::Diagnostic;
@@ -34,7 +34,7 @@ fn check<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
     let service = agent.service.found().map_or(of_flagger, |service| service.name);
     let address_of = |service, port| agent.profile.service_url_at(service, agent.namespace(), port);
     // Any of the profile's ports passes here. Whether the Service has it is for `service-port`.
-    let port = listed_port_in(value, agent.profile).unwrap_or(agent.profile.service_port.first());
+    let port = allowed_port(value, agent.profile);
     if url::same(value.text(), &address_of(service, port)) {
         return;
     }
@@ -65,7 +65,7 @@ fn check_standalone<'t>(map: &Object<'t>, profile: &Profile, diagnostics: &mut D
     let service = service_in(value);
     let by_convention =
         map.names.agent_of_config_map(map.name, map.namespace).filter(|name| (names::SERVICE.holds)(name));
-    let port = listed_port_in(value, profile).unwrap_or(profile.service_port.first());
+    let port = allowed_port(value, profile);
     let wanted = profile.service_url_at(service.or(by_convention).unwrap_or("<service>"), map.namespace, port);
     if let Some(diagnostic) = compare(value.key(), ConfigEntry::At(value), &wanted, map.namespace, diagnostics) {
         let names_service = service.is_some() && namespace_in(value).is_some();

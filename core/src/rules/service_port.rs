@@ -80,6 +80,9 @@ fn target_of(entry: Node<'_>) -> Node<'_> {
 /// Of the profile's ports, the one at which the agent is called: that of the address which it registers, if any.
 fn called_port(agent: &AgentContext<'_>) -> u16 {
     let profile = agent.profile;
+    if let [only] = profile.service_port.all() {
+        return *only;
+    }
     let address = profile.gateway().and_then(|_| agent.variable(&profile.names.self_url).found());
     address
         .and_then(|address| listed_port_in(address, profile))
@@ -87,8 +90,16 @@ fn called_port(agent: &AgentContext<'_>) -> u16 {
         .unwrap_or(profile.service_port.first())
 }
 
+/// The port that an agent's own URL may have: the one that it has if the profile lists that, and else the first.
+pub(super) fn allowed_port(address: Node<'_>, profile: &Profile) -> u16 {
+    match profile.service_port.all() {
+        [only] => *only,
+        _ => listed_port_in(address, profile).unwrap_or(profile.service_port.first()),
+    }
+}
+
 /// The port of a URL, if the profile lists it.
-pub(super) fn listed_port_in(address: Node<'_>, profile: &Profile) -> Option<u16> {
+fn listed_port_in(address: Node<'_>, profile: &Profile) -> Option<u16> {
     url::host_and_port(address.text()).map(|(_, port)| port).filter(|port| profile.service_port.all().contains(port))
 }
 

@@ -47,9 +47,11 @@ fn check_config_maps<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics
 
 /// Nothing reads the file that `prompt.txt: prompts/system.txt` names, so the agent would get that name for its prompt.
 fn check_files<'t>(agent: &AgentContext<'t>, diagnostics: &mut Diagnostics<'t>) {
-    let name = cfg!(feature = "files").then(|| files_name(agent.name));
-    let own =
-        agent.config_maps().iter().filter_map(|used| used.map.found()).find(|map| Some(map.name) == name.as_deref());
+    if !cfg!(feature = "files") {
+        return;
+    }
+    let name = files_name(agent.name);
+    let own = agent.config_maps().iter().filter_map(|used| used.map.found()).find(|map| map.name == name);
     for entry in own.iter().flat_map(|map| map.root.get("data").entries()) {
         let (key, text) = (entry.key(), entry.text());
         let is_path = text.contains('.') && !text.contains(|c: char| c.is_whitespace() || c == '=' || c == ':');

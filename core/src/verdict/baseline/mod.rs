@@ -227,9 +227,9 @@ impl Matching<'_> {
             .filter(|one| target.is_some_and(|it| one.targets.contains(it)));
         let keys = [finding.fingerprint.clone()].into_iter().chain(in_target.filter_map(piped::key_of));
         let Baseline { known, homes, .. } = self.baseline;
-        let in_earlier_homes = homes.fingerprints_of(fault).filter_map(|key| self.entries.get(&key)).flatten();
-        let in_earlier_homes =
-            in_earlier_homes.filter(|&&entry| !may_have_moved && homes.has_not_moved(&known[entry], fault));
+        let earlier_keys = (!may_have_moved).then(|| homes.fingerprints_of(fault)).into_iter().flatten();
+        let in_earlier_homes = earlier_keys.filter_map(|key| self.entries.get(&key)).flatten();
+        let in_earlier_homes = in_earlier_homes.filter(|&&entry| homes.has_not_moved(&known[entry], fault));
         let entries = keys.filter_map(|key| self.entries.get(&key)).flatten().chain(in_earlier_homes);
         let mut uses = entries.flat_map(|&entry| {
             let known = &known[entry];
