@@ -39,7 +39,11 @@ impl Input {
 
 impl Inputs {
     pub fn options(&self) -> CheckOptions {
-        let mut options = CheckOptions::default();
+        self.options_over(CheckOptions::default())
+    }
+
+    /// `options` keeps what the command line does not give.
+    pub fn options_over(&self, mut options: CheckOptions) -> CheckOptions {
         (options.namespace, options.all) = (self.selection.namespace.clone(), self.selection.all);
         options.today = Some(Timestamp::now().to_zoned(TimeZone::UTC).date().to_string());
         options

@@ -90,9 +90,7 @@ fn completed(
     if let Some(file) = profile {
         options.profile = ProfileChoice::File(profiles::named(file, here)?);
     }
-    let targets_keep_namespace = options.check.targets_keep_namespace;
-    options.check = inputs.options();
-    options.check.targets_keep_namespace = targets_keep_namespace;
+    options.check = inputs.options_over(options.check);
     options.stream_folder = with_slashes(here).trim_end_matches('/').into();
     Ok(options)
 }
