@@ -93,9 +93,7 @@ fn type_of(root: &Value, schema: &Value) -> String {
     }
     match schema["type"].get(0).unwrap_or(&schema["type"]).as_str() {
         Some(one) if schema["type"][1] == "array" => format!("{one} or list"),
-        _ if schema["type"][1] == "object" => {
-            if schema["type"][2] == "array" { "string, list or mapping" } else { "string or mapping" }.into()
-        }
+        _ if schema["type"][1] == "object" => "string, list or mapping".into(),
         Some("array") if schema["items"]["type"] == "integer" => "list of integers".into(),
         Some("array") => "list".into(),
         Some("object") if schema["additionalProperties"].is_object() => {

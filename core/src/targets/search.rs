@@ -19,10 +19,10 @@ use crate::parallel::map_each;
 use crate::rules::not_checked::Obstacle;
 use crate::store::node_ref::NodeRef;
 use crate::store::{Interest, Store, hash, paths};
+use crate::unit::CheckOptions;
 
 /// How long a chain of targets that define one another may be.
 const MAX_DEPTH: usize = 8;
-use crate::unit::CheckOptions;
 
 pub(super) struct Search<'a> {
     pub loader: Loader<'a>,

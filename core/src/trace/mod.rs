@@ -21,7 +21,6 @@ pub(crate) use kustomize::ORIGIN;
 
 use crate::k8s::items;
 use crate::store::Source;
-
 use crate::store::node_ref::{NodeRef, ReadFrom};
 use crate::store::{Interest, Memo, Store};
 use crate::syntax::template::template_of;

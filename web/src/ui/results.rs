@@ -64,7 +64,7 @@ pub fn files(output: &Output, marked: &Lines) -> Html {
     }
 }
 
-/// `doubts` counts warnings that are no findings.
+/// `doubts` are warnings that are no findings.
 pub fn verdict(output: &Output, doubts: &[Fault], in_force: &InForce) -> Html {
     let is_made_up = doubts.iter().any(|doubt| doubt.kind == FaultKind::StandIn);
     html! {

@@ -51,7 +51,7 @@ impl Notation {
             ("list of integers", _) => Self::Numbers,
             ("integer or list", _) => Self::OneOrMoreNumbers,
             (_, Value::Array(items)) if !items.iter().all(is_plain) => Self::Yaml,
-            ("string" | "string or mapping", _) => Self::Text,
+            ("string", _) => Self::Text,
             ("integer", _) => Self::Number,
             ("string or list" | "string, list or mapping", Value::Array(_)) => Self::List,
             ("string or list" | "string, list or mapping", _) => Self::OneOrMore,
